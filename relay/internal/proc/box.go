@@ -1,0 +1,117 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Box is the policy that agents and checks run under.
+type Box struct {
+	// Env is the whole environment, from which providers' keys are taken out.
+	Env []string
+	// Pass names the keys that commands may see all the same.
+	Pass []string
+	// Writable lists the only files and folders that can be written, unless Open.
+	Writable []string
+	Open     bool
+	Keepers  *Keepers
+}
+
+var providerKey = regexp.MustCompile(`^(OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|CLAUDE|GEMINI|GOOGLE_GENERATIVE_AI|OPENCODE|` +
+	`OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS|COHERE|PERPLEXITY|MOONSHOT|DASHSCOPE|OLLAMA|LLAMA|LITELLM)` +
+	`_(\w+_)?(KEY|TOKEN|SECRET|HEADERS)$|^(GOOGLE_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`)
+
+// Hidden names the variables of the environment that commands do not get.
+func (b Box) Hidden() []string {
+	var names []string
+	for _, pair := range b.Env {
+		if name, _, _ := strings.Cut(pair, "="); providerKey.MatchString(name) && !slices.Contains(b.Pass, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Getenv returns a variable of the Box's environment, hidden or not.
+func (b Box) Getenv(name string) string {
+	for _, pair := range slices.Backward(b.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns b with more writable paths.
+func (b Box) With(paths ...string) Box {
+	b.Writable = slices.Concat(b.Writable, paths)
+	return b
+}
+
+func (b Box) environ(c Cmd, mark string) []string {
+	// Without PWD a shell or Go tool would trust the one that ralph was started in.
+	set := slices.Concat([]string{"PWD=" + c.Dir, "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", mark}, c.Env)
+	// These would point a command's git at whichever repository started ralph.
+	drop := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+	if !c.Keys {
+		drop = append(drop, b.Hidden()...)
+	}
+	for _, pair := range set {
+		name, _, _ := strings.Cut(pair, "=")
+		drop = append(drop, name)
+	}
+	return append(without(b.Env, drop), set...)
+}
+
+func without(env, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// toolCaches lists, by program, the folders under HOME that it fills as it works.
+var toolCaches = map[string][]string{
+	"go":     {"go/pkg"},
+	"npm":    {".npm"},
+	"yarn":   {".yarn/berry"},
+	"pnpm":   {".local/share/pnpm/store"},
+	"bun":    {".bun/install/cache"},
+	"cargo":  {".cargo"},
+	"rustup": {".rustup/tmp", ".rustup/downloads"},
+	"mvn":    {".m2/repository"},
+	"java":   {".gradle"},
+	"dotnet": {".nuget", ".dotnet"},
+}
+
+// Caches returns the temporary folders and the caches of the installed tools.
+// It creates a missing cache, since a sandboxed tool could not.
+func (b Box) Caches() []string {
+	paths := []string{"/tmp", "/var/tmp"}
+	if home := b.Getenv("HOME"); home != "" {
+		paths = append(paths, filepath.Join(home, ".cache"))
+		for tool, caches := range toolCaches {
+			if _, err := Find(tool); err == nil {
+				for _, cache := range caches {
+					paths = append(paths, filepath.Join(home, cache))
+				}
+			}
+		}
+		if _, err := os.Stat(filepath.Join(home, "Library/Caches")); err == nil {
+			paths = append(paths, filepath.Join(home, "Library/Caches"))
+		}
+	}
+	for _, name := range []string{
+		"TMPDIR", "XDG_CACHE_HOME", "GOCACHE", "GOMODCACHE", "GOTMPDIR", "CARGO_HOME", "CARGO_TARGET_DIR",
+		"npm_config_cache", "NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GRADLE_USER_HOME", "CCACHE_DIR",
+	} {
+		paths = append(paths, b.Getenv(name))
+	}
+	for _, dir := range filepath.SplitList(b.Getenv("GOPATH")) {
+		paths = append(paths, filepath.Join(dir, "pkg"))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || os.MkdirAll(path, 0o755) != nil })
+}

@@ -1,0 +1,109 @@
+package proc
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Direct is a trusted, short-lived program such as git, run with no keeper and
+// no sandbox. It gets its own session, so that Ctrl-C cannot cut a write short.
+type Direct struct {
+	Args  []string
+	Dir   string
+	Env   []string
+	Stdin io.Reader
+	// Hold stays open in the program, so a lock on it lasts until that has ended.
+	Hold *os.File
+	// Attended leaves the program on the user's terminal, to ask for a passphrase.
+	Attended bool
+}
+
+// ExitError is a program's failure, with what it printed about it.
+type ExitError struct {
+	Code   int
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("exit status %d", e.Code)
+	}
+	return e.Stderr
+}
+
+// Run runs the program, writing its standard output to out.
+func (d Direct) Run(out io.Writer) error {
+	cmd, stderr := d.command()
+	cmd.Stdin, cmd.Stdout = d.Stdin, out
+	return explain(cmd.Run(), stderr)
+}
+
+func (d Direct) command() (*exec.Cmd, *bytes.Buffer) {
+	stderr := &bytes.Buffer{}
+	cmd := exec.Command(d.Args[0], d.Args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = d.Dir, d.Env, stderr, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !d.Attended}
+	if d.Hold != nil {
+		cmd.ExtraFiles = []*os.File{d.Hold}
+	}
+	return cmd, stderr
+}
+
+func explain(err error, stderr *bytes.Buffer) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &ExitError{Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil // it succeeded, and left a daemon holding its output
+	}
+	return err
+}
+
+// Dialog is a running program that answers requests on its standard input.
+type Dialog struct {
+	cmd    *exec.Cmd
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr *bytes.Buffer
+}
+
+// Start starts the program for a Dialog.
+func (d Direct) Start() (*Dialog, error) {
+	cmd, stderr := d.command()
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	return &Dialog{cmd, in, bufio.NewReader(out), stderr}, cmd.Start()
+}
+
+// Ask sends a request and returns the last of the given number of reply lines.
+// After an error the program has ended.
+func (d *Dialog) Ask(request string, lines int) (string, error) {
+	_, err := io.WriteString(d.in, request)
+	var reply string
+	for ; err == nil && lines > 0; lines-- {
+		reply, err = d.out.ReadString('\n')
+	}
+	if err != nil {
+		if exitErr := d.Close(); exitErr != nil {
+			err = exitErr
+		}
+	}
+	return strings.TrimSuffix(reply, "\n"), err
+}
+
+// Close ends the program's input and waits for it.
+func (d *Dialog) Close() error {
+	_ = d.in.Close()
+	return explain(d.cmd.Wait(), d.stderr)
+}
