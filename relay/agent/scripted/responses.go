@@ -3,11 +3,18 @@ package scripted
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 )
+
+// codeTool is how Codex offers tools to its newer models: as functions that a
+// script calls. They are listed as if it were their namespace.
+const codeTool = "exec"
+
+var nestedTool = regexp.MustCompile("(?m)^### `(\\w+)`")
 
 func readResponses(r *Request, body gjson.Result) {
 	r.offer("", body.Get("tools"))
@@ -37,6 +44,10 @@ func (r *Request) offer(namespace string, tools gjson.Result) {
 			r.offer(name+".", tool.Get("tools"))
 		case name == "":
 			r.Tools = append(r.Tools, kind)
+		case kind == "custom" && name == codeTool:
+			for _, nested := range nestedTool.FindAllStringSubmatch(tool.Get("description").Str, -1) {
+				r.Tools = append(r.Tools, codeTool+"."+nested[1])
+			}
 		default:
 			r.Tools = append(r.Tools, namespace+name)
 		}
@@ -53,12 +64,7 @@ func answerResponses(a *answer) {
 		items = append(items, message(`{"type":"output_text","annotations":[],"text":`+quote(a.Text)+`}`))
 	}
 	for i, call := range a.Calls {
-		name := `"name":` + quote(call.Name)
-		if namespace, inner, ok := strings.Cut(call.Name, "."); ok {
-			name = `"namespace":` + quote(namespace) + `,"name":` + quote(inner)
-		}
-		items = append(items, fmt.Sprintf(`{"type":"function_call","id":"fc_%s_%d","call_id":"call_%[1]s_%[2]d","status":"completed",%s,"arguments":%s}`,
-			a.id, i, name, quote(call.Args)))
+		items = append(items, fmt.Sprintf(`{"id":"fc_%s_%d","call_id":"call_%[1]s_%[2]d","status":"completed",%s}`, a.id, i, callFields(call)))
 	}
 	u := a.Usage
 	head := fmt.Sprintf(`{"id":"resp_%s","object":"response","created_at":%d,"model":%s,`, a.id, time.Now().Unix(), quote(a.req.Model))
@@ -83,6 +89,18 @@ func answerResponses(a *answer) {
 		a.typed("response.output_item.done", index, `"item":`+item)
 	}
 	a.typed("response.completed", `"response":`+done)
+}
+
+func callFields(call Call) string {
+	namespace, name, nested := strings.Cut(call.Name, ".")
+	switch {
+	case !nested:
+		return `"type":"function_call","name":` + quote(call.Name) + `,"arguments":` + quote(call.Args)
+	case namespace == codeTool:
+		script := fmt.Sprintf("const r = await tools.%s(%s); text(r.output ?? r)", name, call.Args)
+		return `"type":"custom_tool_call","name":` + quote(codeTool) + `,"input":` + quote(script)
+	}
+	return `"type":"function_call","namespace":` + quote(namespace) + `,"name":` + quote(name) + `,"arguments":` + quote(call.Args)
 }
 
 func refuseOpenAI(header http.Header, reply Reply) (int, string) {
