@@ -1,0 +1,174 @@
+package goal
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ralph/relay/budget"
+)
+
+const maxFrontMatter = 64 << 10
+
+var (
+	frontOpens  = regexp.MustCompile(`\A\s*---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[ \t]*["']?[\pL_][\pL\pN_-]*["']?[ \t]*:`)
+	frontCloses = regexp.MustCompile(`(?m)^(?:---|\.\.\.)[ \t]*$`)
+	// YAML drops a lone "!" without a trace, which would turn a check into its opposite.
+	negated = regexp.MustCompile(`^[ \t]*(?:- +)?(?:(?i:checks|run|setup): +)?! `)
+)
+
+// splitFrontMatter returns the front matter with its lines where they are in the file.
+func splitFrontMatter(source string) (front, body string, err error) {
+	if !frontOpens.MatchString(source) {
+		return "", source, nil
+	}
+	start := strings.Index(source, "---") + len("---")
+	end := frontCloses.FindStringIndex(source[start:])
+	if end == nil {
+		return "", "", errors.New("the front matter is never closed; end it with a line of ---")
+	}
+	if end[0] > maxFrontMatter {
+		return "", "", errors.New("the front matter is over 64 KiB; move long commands to scripts")
+	}
+	blank := strings.Repeat("\n", strings.Count(source[:start], "\n"))
+	return blank + strings.TrimLeft(source[start:start+end[0]], " \t"), source[start+end[1]:], nil
+}
+
+func (g *Goal) readFrontMatter(front string) error {
+	fields, err := ReadYAML(front)
+	if err != nil {
+		return err
+	}
+	known := append([]string{"checks", "protect", "budget", "metric"}, Keys()...)
+	lines := strings.Split(front, "\n")
+	var foreign []string
+	for _, f := range fields {
+		switch {
+		case slices.Contains(known, f.Key):
+			if err := g.Settings.Read(f); err != nil {
+				return err
+			}
+		case f.nearMiss(known) != "":
+			return f.Unknown(known...)
+		default:
+			foreign = append(foreign, f.Written)
+		}
+	}
+	for i, line := range lines {
+		if m := negated.FindString(line); m != "" && strings.TrimSpace(m) != "!" {
+			return fmt.Errorf("line %d: YAML drops a leading !; put the whole command in quotes", i+1)
+		}
+	}
+	if len(foreign) > 0 {
+		g.Notices = append(g.Notices, fmt.Sprintf("ignored front matter that ralph does not know: %s; commands to run go under `checks` and limits under `budget`", strings.Join(foreign, ", ")))
+	}
+	g.Settings.Checks = addChecks(g.Settings.Checks, nil)
+	return nil
+}
+
+// Read takes one key of a goal's front matter or of the user's config.
+func (s *Settings) Read(f Field) error {
+	if f.Empty() {
+		return nil
+	}
+	switch f.Key {
+	case "checks":
+		for _, item := range f.Items() {
+			check, err := readCheck(item)
+			if err != nil {
+				return err
+			}
+			s.Checks = append(s.Checks, check)
+		}
+		return nil
+	case "budget":
+		return f.each(BudgetKeys(), s.Set)
+	case "metric":
+		return s.readMetric(f)
+	case "protect", "setup", "agent":
+		values, err := f.Texts()
+		if joint, joined := map[string]string{"setup": " && ", "agent": ","}[f.Key]; joined && len(values) > 0 {
+			values = []string{strings.Join(values, joint)}
+		}
+		for _, value := range values {
+			err = errors.Join(err, f.Wrap(s.Set(f.Key, value)))
+		}
+		return err
+	}
+	value, err := f.Text()
+	if err != nil {
+		return err
+	}
+	return f.Wrap(s.Set(f.Key, value))
+}
+
+// each calls set for every key under f, all of which must be known and have single values.
+func (f Field) each(known []string, set func(key, value string) error) error {
+	fields, err := f.Fields()
+	for _, field := range fields {
+		if !slices.Contains(known, field.Key) {
+			return field.Unknown(known...)
+		}
+		value, err := field.Text()
+		if err != nil {
+			return err
+		}
+		if err := set(field.Key, value); err != nil {
+			return field.Wrap(err)
+		}
+	}
+	return err
+}
+
+func readCheck(item Field) (check Check, err error) {
+	if _, notKeys := item.Fields(); notKeys != nil && len(item.node().Content) == 0 || item.node().Tag == "!!seq" {
+		check.Run, err = item.Text()
+	} else {
+		err = item.each([]string{"name", "run", "timeout"}, func(key, value string) (err error) {
+			switch key {
+			case "name":
+				check.Name = value
+			case "run":
+				check.Run = value
+			default:
+				check.Timeout, err = budget.ParseDuration(value)
+			}
+			return err
+		})
+	}
+	if check.Run = strings.TrimSpace(check.Run); err == nil && check.Run == "" {
+		err = item.Wrap(errors.New("a check needs a command to run"))
+	}
+	return check, err
+}
+
+func (s *Settings) readMetric(f Field) error {
+	var m Metric
+	err := f.each([]string{"run", "goal", "target", "timeout"}, func(key, value string) (err error) {
+		switch key {
+		case "run":
+			m.Run = strings.TrimSpace(value)
+		case "goal":
+			m.Goal, err = Choose(value, "max", "min")
+		case "target":
+			target, parseErr := strconv.ParseFloat(value, 64)
+			if count, err := budget.ParseCount(value); parseErr != nil && err == nil {
+				target, parseErr = float64(count), nil
+			}
+			if m.Target = &target; parseErr != nil || math.IsNaN(target) || math.IsInf(target, 0) {
+				err = fmt.Errorf("%q is not a number", value)
+			}
+		default:
+			m.Timeout, err = budget.ParseDuration(value)
+		}
+		return err
+	})
+	if s.Metric = &m; err == nil && (m.Run == "" || m.Goal == "") {
+		return f.Wrap(errors.New("it needs `run` and `goal` (max or min)"))
+	}
+	return err
+}

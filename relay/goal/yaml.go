@@ -1,0 +1,145 @@
+package goal
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xrash/smetrics"
+	"gopkg.in/yaml.v3"
+)
+
+// Field is one key of a YAML mapping that a person wrote.
+type Field struct {
+	// Key is in lower case, with underscores for dashes and spaces. Written is as it stands.
+	Key, Written string
+	Line         int
+	value        *yaml.Node
+}
+
+var thousands = regexp.MustCompile(`^\d{3}$`)
+
+// ReadYAML returns the fields of a YAML document that is a mapping, or empty.
+func ReadYAML(source string) ([]Field, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &document); err != nil {
+		return nil, fmt.Errorf("%s (indent with spaces, and quote a value that starts with * or [ or holds \": \")", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	if len(document.Content) == 0 {
+		return nil, nil
+	}
+	return Field{Key: "the file", Line: 1, value: document.Content[0]}.Fields()
+}
+
+// Wrap puts the field's line and key in front of an error.
+func (f Field) Wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %s: %w", f.Line, f.Key, err)
+}
+
+func (f Field) node() *yaml.Node {
+	if f.value.Kind == yaml.AliasNode {
+		return f.value.Alias
+	}
+	return f.value
+}
+
+// Empty reports whether the key was left without a value.
+func (f Field) Empty() bool {
+	return f.node().Kind == yaml.ScalarNode && f.node().Tag == "!!null"
+}
+
+// Fields returns the keys under f, leaving out none and refusing one that stands twice.
+func (f Field) Fields() ([]Field, error) {
+	n := f.node()
+	if f.Empty() {
+		return nil, nil
+	}
+	if n.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("line %d: %s needs keys with values, written as `key: value`", f.Line, f.Key)
+	}
+	var fields []Field
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(pair[0].Value))
+		field := Field{Key: key, Written: pair[0].Value, Line: pair[0].Line, value: pair[1]}
+		if last := len(fields) - 1; last >= 0 && thousands.MatchString(key) && field.Empty() {
+			// YAML reads {tokens: 500,000} as a 500 and a key named 000.
+			fields[last].value.Value += "," + key
+			continue
+		}
+		if seen[key] {
+			return nil, fmt.Errorf("line %d: %s is set twice; keep one", field.Line, key)
+		}
+		seen[key] = true
+		fields = append(fields, field)
+	}
+	return fields, nil
+}
+
+// Items returns a list's items. A single value serves for a list.
+func (f Field) Items() []Field {
+	nodes := []*yaml.Node{f.value}
+	if f.node().Kind == yaml.SequenceNode {
+		nodes = f.node().Content
+	}
+	var items []Field
+	for _, n := range nodes {
+		if item := (Field{Key: f.Key, Line: n.Line, value: n}); !item.Empty() {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Text returns a single value as it was typed.
+func (f Field) Text() (string, error) {
+	n := f.node()
+	if n.Kind != yaml.ScalarNode {
+		return "", fmt.Errorf("line %d: %s needs a single value; quote it if it starts with [ or { or holds \": \"", f.Line, f.Key)
+	}
+	if n.Style&yaml.TaggedStyle != 0 || n.Anchor != "" && n.Value == "" {
+		return "", fmt.Errorf("line %d: YAML gives a leading ! or & a meaning of its own; put the value of %s in quotes", f.Line, f.Key)
+	}
+	return n.Value, nil
+}
+
+// Texts returns each item's Text.
+func (f Field) Texts() ([]string, error) {
+	var texts []string
+	for _, item := range f.Items() {
+		s, err := item.Text()
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, s)
+	}
+	return texts, nil
+}
+
+// Unknown is the error for a key that is not among known.
+func (f Field) Unknown(known ...string) error {
+	if meant := f.nearMiss(known); meant != "" {
+		return fmt.Errorf("line %d: unknown key %q; did you mean `%s`?", f.Line, f.Written, meant)
+	}
+	return fmt.Errorf("line %d: unknown key %q; the keys here are %s (quote a command that holds \": \")", f.Line, f.Written, strings.Join(known, ", "))
+}
+
+// nearMiss returns the known key that f is one slip away from.
+func (f Field) nearMiss(known []string) string {
+	// Other tools' front matter has this key, a letter away from "protect".
+	if f.Key == "project" || len(f.Key) > 40 {
+		return ""
+	}
+	letters := func(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }
+	for _, key := range known {
+		distance := smetrics.WagnerFischer(f.Key, key, 1, 1, 1)
+		if distance <= 1 || distance == 2 && (len(f.Key) > 7 || slices.Equal(letters(f.Key), letters(key))) {
+			return key
+		}
+	}
+	return ""
+}

@@ -1,0 +1,127 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Heads is the prefix of a branch's full name.
+const Heads = "refs/heads/"
+
+// Ref is a full ref name and its commit.
+type Ref struct {
+	Name string
+	Hash Hash
+	// Current says that this work tree's HEAD is the ref.
+	Current bool
+}
+
+// Refs lists the refs that match patterns, as for-each-ref reads them.
+func (r *Repo) Refs(patterns ...string) ([]Ref, error) {
+	out, err := r.git(append([]string{"for-each-ref", "--format=%(HEAD)%(objectname) %(refname)"}, patterns...)...).output()
+	var refs []Ref
+	for line := range strings.Lines(out) {
+		hash, name, _ := strings.Cut(strings.TrimSuffix(line[1:], "\n"), " ")
+		refs = append(refs, Ref{name, Hash(hash), line[0] == '*'})
+	}
+	return refs, err
+}
+
+// Resolve returns the commit that a revision names, or "" if there is none.
+func (r *Repo) Resolve(revision string) (Hash, error) {
+	out, _, err := r.git("rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}").answer()
+	return Hash(out), err
+}
+
+// Branch returns the name of the checked-out branch, or "" on a detached HEAD.
+func (r *Repo) Branch() (string, error) {
+	out, _, err := r.git("symbolic-ref", "--quiet", "HEAD").answer()
+	return strings.TrimPrefix(out, Heads), err
+}
+
+// SetBranch points HEAD at a branch and touches no file.
+func (r *Repo) SetBranch(branch string) error {
+	old, _ := r.Branch() // for the reflog line that `git switch -` reads
+	return r.git("symbolic-ref", "-m", "checkout: moving from "+old+" to "+branch, "HEAD", Heads+branch).run()
+}
+
+// CreateRef makes a ref that must not exist yet.
+func (r *Repo) CreateRef(name string, to Hash) error {
+	return r.transact(fmt.Sprintf("create %s %s\n", name, to))
+}
+
+// MoveRef points a ref at a commit. If from is not empty, the ref must be there now.
+func (r *Repo) MoveRef(name string, to, from Hash) error {
+	return r.transact(strings.TrimSpace(fmt.Sprintf("update %s %s %s", name, to, from)) + "\n")
+}
+
+func (r *Repo) transact(instruction string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A concurrent `git pack-refs` holds a ref's lock for a moment.
+	c := r.git("update-ref", "-m", "ralph", "--stdin").with("GIT_CONFIG_PARAMETERS='core.filesRefLockTimeout=2000'")
+	_, err := r.ask(c, "start\n"+instruction+"commit\n", 2)
+	return err
+}
+
+// DropRefLocks removes the locks that a killed update of a branch leaves behind.
+// The caller must know that such an update was under way and that its process is gone.
+func (r *Repo) DropRefLocks(branch string, to Hash) {
+	for _, lock := range []string{filepath.Join(r.Common, Heads+branch+".lock"), filepath.Join(r.Dir, "HEAD.lock")} {
+		if content, err := os.ReadFile(lock); err == nil && strings.HasPrefix(string(to)+"\n", string(content)) {
+			_ = os.Remove(lock) // if it stays, the next update names it
+		}
+	}
+}
+
+// Descends reports whether commit is ancestor or comes after it.
+func (r *Repo) Descends(commit, ancestor Hash) (bool, error) {
+	if commit == ancestor || commit == "" {
+		return commit == ancestor, nil
+	}
+	_, yes, err := r.git("merge-base", "--is-ancestor", string(ancestor), string(commit)).answer()
+	return yes, err
+}
+
+// MergeBase returns the commit where two lines parted, or "" if they share none.
+func (r *Repo) MergeBase(a, b Hash) (Hash, error) {
+	out, _, err := r.git("merge-base", string(a), string(b)).answer()
+	return Hash(out), err
+}
+
+// Config returns a setting of git's, or "".
+func (r *Repo) Config(key string) string {
+	out, _, _ := r.git("config", "--get", key).answer()
+	return out
+}
+
+// operations maps what an unfinished operation leaves in the git directory to the command that started it.
+var operations = [][2]string{
+	{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"}, {"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"},
+}
+
+// Unfinished names the merge, rebase or the like that is in progress, if any.
+func (r *Repo) Unfinished() string {
+	for _, op := range operations {
+		if _, err := os.Lstat(filepath.Join(r.Dir, op[0])); err == nil {
+			return op[1]
+		}
+	}
+	return ""
+}
+
+// Quit forgets an unfinished operation and leaves the files as they are.
+func (r *Repo) Quit(operation string) error { return r.git(operation, "--quit").run() }
+
+// IndexLock returns the path of the index's lock file if it exists.
+func (r *Repo) IndexLock() string {
+	lock := filepath.Join(r.Dir, "index.lock")
+	if _, err := os.Lstat(lock); errors.Is(err, os.ErrNotExist) {
+		return ""
+	}
+	return lock
+}

@@ -1,0 +1,64 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
+)
+
+const networkTimeout = 2 * time.Minute
+
+// ErrBehind says that a push was refused because the remote's branch has other commits.
+var ErrBehind = errors.New("the remote branch has commits that this one lacks")
+
+// Remote returns the remote to push to, or "" if there is none.
+func (r *Repo) Remote() string {
+	out, _ := r.git("remote").output()
+	remotes := strings.Fields(out)
+	for _, name := range []string{r.Config("remote.pushDefault"), "origin"} {
+		if slices.Contains(remotes, name) {
+			return name
+		}
+	}
+	return append(remotes, "")[0]
+}
+
+// network runs git with no terminal to prompt on, under a keeper and a time limit.
+// Hooks run, since Git LFS uploads in one.
+func (r *Repo) network(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, errors.New("timed out"))
+	defer cancel()
+	out := &text.Ends{Limit: 16 << 10}
+	exit, err := proc.Box{Env: r.env, Open: true}.Run(ctx, proc.Cmd{
+		Args: append([]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...), Dir: r.Root, Stdout: out, Stderr: out,
+	})
+	if err == nil && exit != 0 {
+		err = errors.New(text.Line(out.String(), 300))
+	}
+	if err != nil {
+		err = fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return out.String(), err
+}
+
+// Push sends a commit to a branch of the remote, never by force.
+func (r *Repo) Push(ctx context.Context, remote string, commit Hash, branch string) error {
+	out, err := r.network(ctx, "push", "--porcelain", "--no-signed", "--no-follow-tags", "--", remote, string(commit)+":"+Heads+branch)
+	if err != nil && (strings.Contains(out, "\t[rejected]") || strings.Contains(out, "but expected") || strings.Contains(out, "reference already exists")) {
+		return ErrBehind
+	}
+	return err
+}
+
+// Fetch brings the remote's branches whose names start with prefix into its tracking refs.
+func (r *Repo) Fetch(ctx context.Context, remote, prefix string) error {
+	_, err := r.network(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote,
+		fmt.Sprintf("+%s%s*:refs/remotes/%s/%s*", Heads, prefix, remote, prefix))
+	return err
+}

@@ -1,0 +1,126 @@
+package git
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"sync"
+
+	"ralph/relay/internal/proc"
+)
+
+// worktreeList serialises changes to the list: git fails on an entry that another git is still writing.
+var worktreeList sync.Mutex
+
+// AddWorktree checks out a branch, or with detach a commit, in a new work tree.
+func (r *Repo) AddWorktree(dir, revision string, detach bool) error {
+	// Forcing takes over the entry of a work tree at dir that was deleted or left half made.
+	args := []string{"worktree", "add", "--quiet", "--force", "--force", "--no-checkout"}
+	if detach {
+		args = append(args, "--detach")
+	}
+	worktreeList.Lock()
+	err := r.git(append(args, "--", dir, revision)...).run()
+	worktreeList.Unlock()
+	if err != nil {
+		return err
+	}
+	fill := r.git("reset", "--hard", "--quiet", "--no-recurse-submodules")
+	fill.Dir = dir
+	return fill.run()
+}
+
+// RemoveWorktree deletes a work tree with all that is in it.
+func (r *Repo) RemoveWorktree(dir string) error {
+	err := os.RemoveAll(dir)
+	worktreeList.Lock()
+	defer worktreeList.Unlock()
+	return errors.Join(err, r.git("worktree", "remove", "--force", "--force", "--", dir).run())
+}
+
+// Throwaway checks a commit out in a temporary work tree, which remove deletes.
+func (r *Repo) Throwaway(commit Hash) (dir string, remove func(), err error) {
+	if dir, err = os.MkdirTemp("", "ralph-checkout-"); err != nil {
+		return "", nil, err
+	}
+	remove = func() { _ = r.RemoveWorktree(dir) } // `git worktree prune` clears what is left
+	if err := r.AddWorktree(dir, string(commit), true); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return dir, remove, nil
+}
+
+// CheckedOut returns the work tree that has a branch checked out, or "".
+func (r *Repo) CheckedOut(branch string) (string, error) {
+	worktreeList.Lock()
+	defer worktreeList.Unlock()
+	out, err := r.git("worktree", "list", "--porcelain", "-z").output()
+	var dir string
+	for _, line := range splitNUL(out) {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok {
+			dir = path
+		} else if _, statErr := os.Stat(dir); line == "branch "+Heads+branch && statErr == nil {
+			return dir, nil
+		}
+	}
+	return "", err
+}
+
+// Dirty lists the uncommitted changes of the work tree, as the user's own git sees them.
+func (r *Repo) Dirty() ([]string, error) {
+	out, err := r.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal").with("GIT_OPTIONAL_LOCKS=0").output()
+	paths := splitNUL(out)
+	for i := range paths {
+		paths[i] = paths[i][min(3, len(paths[i])):]
+	}
+	return paths, err
+}
+
+// Switch checks a branch out as the user's git would, and fails rather than lose a change.
+func (r *Repo) Switch(branch string) error {
+	return r.git("switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", branch).run()
+}
+
+// FastForward moves the checked-out branch ahead to a commit, and fails rather than lose a change.
+func (r *Repo) FastForward(to Hash) error {
+	return r.git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", string(to)).run()
+}
+
+// CommitAsUser makes an ordinary commit of tree on this work tree's HEAD: hooks run, and it is signed if the user signs.
+func (r *Repo) CommitAsUser(tree Hash, message string) (Hash, error) {
+	if err := r.git("read-tree", "--reset", "-u", string(tree)).run(); err != nil {
+		return "", err
+	}
+	commit := command{proc.Direct{Args: []string{"git", "commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Dir: r.Root, Env: r.env, Attended: true}, "commit"}
+	if strings.HasPrefix(r.identity()[1], fallbackName+" <"+fallbackEmail) {
+		commit = commit.with("GIT_AUTHOR_NAME="+fallbackName, "GIT_AUTHOR_EMAIL="+fallbackEmail, "GIT_COMMITTER_NAME="+fallbackName, "GIT_COMMITTER_EMAIL="+fallbackEmail)
+	}
+	if err := commit.input(message).run(); err != nil {
+		return "", err
+	}
+	return r.Resolve("HEAD")
+}
+
+// Init makes a repository with a branch named main and commits all that is in dir.
+func Init(dir string, env []string, message string) (*Repo, error) {
+	if err := (&Repo{Root: dir, env: env}).git("init", "--quiet", "--initial-branch=main", "--object-format=sha1", "--template=").with("GIT_DIR="+dir+"/.git").run(); err != nil {
+		return nil, err
+	}
+	r, err := Open(dir, env)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.git("add", "--all", "--force").run(); err != nil {
+		return nil, err
+	}
+	tree, err := r.git("write-tree").line()
+	if err != nil {
+		return nil, err
+	}
+	commit, err := r.WriteCommit(Hash(tree), "", message+"\n")
+	if err != nil {
+		return nil, err
+	}
+	return r, r.CreateRef(Heads+"main", commit)
+}

@@ -1,0 +1,89 @@
+package worktree
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"ralph/relay/internal/git"
+)
+
+// MaxFile is the size above which a file is not committed.
+const MaxFile = 50 << 20
+
+// Withheld is a change that stays on disk and out of the commit.
+type Withheld struct {
+	Path string
+	// Why completes the sentence "it ...".
+	Why string
+}
+
+// screen says why a changed file must not be committed, or returns "".
+// moved holds the blobs of files deleted in the same scan: history has those already.
+func (t *Tree) screen(f git.File, moved map[git.Hash]bool) string {
+	switch {
+	case f.Submodule && f.Dirty:
+		return "is a submodule with uncommitted changes"
+	case f.Submodule:
+		return ""
+	case f.Indexed == "" && t.wasIgnored(f.Path):
+		return "was ignored when the run started"
+	case strings.HasSuffix(f.Path, "/"):
+		return "is a nested git repository"
+	}
+	why := t.screenContent(f)
+	if why != "" && len(moved) > 0 {
+		if h, err := t.Repo.HashFile(f.Path); err == nil && moved[h] {
+			return ""
+		}
+	}
+	return why
+}
+
+func (t *Tree) screenContent(f git.File) string {
+	info, err := os.Lstat(t.Repo.Path(f.Path))
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	if info.Size() > MaxFile && !t.Repo.InLFS(f.Path) {
+		if size, err := t.Repo.Size(f.Indexed); err != nil || size <= MaxFile {
+			return "is over 50 MB"
+		}
+	}
+	file, err := os.Open(t.Repo.Path(f.Path))
+	if errors.Is(err, os.ErrNotExist) {
+		return ""
+	} else if err != nil {
+		return "cannot be read"
+	}
+	defer file.Close()
+	found, err := t.Secrets.Find(file)
+	if err != nil {
+		return "cannot be read"
+	}
+	if len(found) > 0 && f.Indexed != "" {
+		// What the committed version holds already is no new leak.
+		old, _ := t.Repo.Blob(f.Indexed, MaxFile)
+		known, _ := t.Secrets.Find(bytes.NewReader(old))
+		found = slices.DeleteFunc(found, func(what string) bool { return slices.Contains(known, what) })
+	}
+	if len(found) > 0 {
+		return "holds " + found[0]
+	}
+	return ""
+}
+
+func (t *Tree) wasIgnored(name string) bool {
+	if t.Ignored[name] {
+		return true
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if t.Ignored[dir+"/"] {
+			return true
+		}
+	}
+	return false
+}
