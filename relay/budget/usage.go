@@ -110,3 +110,15 @@ func (p Price) Of(u Usage) float64 {
 	return (float64(u.Input)*p.Input + float64(u.Cached)*p.Cached +
 		float64(u.CacheWrite)*p.CacheWrite + float64(u.Output)*p.Output) / 1e6
 }
+
+// Priced returns u with a cost: its own if it has one, else by price, which may be nil.
+func (u Usage) Priced(price *Price) Usage {
+	switch {
+	case u.Cost > 0 || u.Prompt()+u.Output == 0:
+	case price != nil:
+		u.Cost, u.Unpriced = price.Of(u), false
+	default:
+		u.Unpriced = true
+	}
+	return u
+}

@@ -1,0 +1,91 @@
+// Package local keeps what a run has only on this machine, under the git
+// directory: its locks, journal, inbox, transcripts and memory. None of it is
+// needed to show or resume the run elsewhere.
+package local
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"ralph/relay/config"
+	"ralph/relay/internal/worktree"
+)
+
+// Dir is one run's folder.
+type Dir string
+
+// For returns the folder of the named run.
+func For(gitCommonDir, run string) Dir { return Dir(filepath.Join(gitCommonDir, "ralph", "runs", run)) }
+
+// Path returns a path inside the folder.
+func (d Dir) Path(parts ...string) string {
+	return filepath.Join(append([]string{string(d)}, parts...)...)
+}
+
+// Transcript returns the path of a round's transcript.
+func (d Dir) Transcript(round int) string { return d.Path("logs", strconv.Itoa(round)+".log") }
+
+// Memory is what this machine remembers of a run between sessions.
+type Memory struct {
+	// ID is the run's, since a name can be used again.
+	ID      string         `json:"id"`
+	Machine config.Machine `json:"machine"`
+	// Owner is the last supervisor here of a pushed run.
+	Owner string `json:"owner,omitempty"`
+	// Worktree is the work tree that ralph made. Prepared is set once setup has run in it.
+	Worktree string          `json:"worktree,omitempty"`
+	Prepared map[string]bool `json:"prepared"`
+	// GoalFile is a goal that git does not hold, and GoalSeen its content's hash as ralph last saw it.
+	GoalFile string          `json:"goal_file,omitempty"`
+	GoalSeen string          `json:"goal_seen,omitempty"`
+	Ignored  map[string]bool `json:"ignored,omitempty"`
+	Vault    worktree.Vault  `json:"vault,omitempty"`
+	// Conversation is the worker's, where a later round may continue it.
+	Conversation Conversation `json:"conversation,omitzero"`
+}
+
+// Conversation is an agent's conversation as one round left it.
+type Conversation struct {
+	Agent   string `json:"agent"`
+	Session string `json:"session"`
+	Round   int    `json:"round"`
+	// Stable is the hash of the rules and goal that it holds, or "" if compaction may have dropped them.
+	Stable string `json:"stable"`
+	// Size is its size in tokens, and Floor the size that it began with.
+	Size  int64 `json:"size"`
+	Floor int64 `json:"floor"`
+	Ended int64 `json:"ended"` // Unix time
+}
+
+// Recall returns what is remembered of the run with this id.
+func (d Dir) Recall(id string) Memory {
+	var m Memory
+	if data, err := os.ReadFile(d.Path("memory.json")); err != nil || json.Unmarshal(data, &m) != nil || m.ID != id {
+		return Memory{ID: id}
+	}
+	return m
+}
+
+// Remember saves m.
+func (d Dir) Remember(m Memory) error {
+	data, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return replace(d.Path("memory.json"), data)
+}
+
+// replace writes a file so that a reader sees the old content or the new.
+func replace(path string, data []byte) error {
+	draft := fmt.Sprintf("%s.%d.draft", path, os.Getpid())
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(draft, data, 0o600))
+	if err == nil {
+		return os.Rename(draft, path)
+	}
+	_ = os.Remove(draft)
+	return err
+}
