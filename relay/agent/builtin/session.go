@@ -1,0 +1,107 @@
+package builtin
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"ralph/relay/agent"
+	"ralph/relay/internal/text"
+	"ralph/templates"
+)
+
+// sessionPath gives each role one file, so that a new conversation replaces
+// the one that will not be continued.
+func sessionPath(req agent.Request) string {
+	return filepath.Join(req.Store, "conversation-"+string(req.Role)+".json")
+}
+
+// open starts or loads the conversation and adds the request's prompt to it.
+func (t *turn) open() (*conversation, error) {
+	req, c := t.req, &conversation{}
+	if req.Session == "" {
+		c.ID, c.System = rand.Text(), t.system()
+	} else if data, err := os.ReadFile(sessionPath(req)); err != nil || json.Unmarshal(data, c) != nil || c.ID != req.Session {
+		return nil, &agent.Failure{Kind: agent.SessionLost, Message: "the conversation to continue is no longer stored here"}
+	}
+	if origin := t.model + " " + t.endpoint.String(); c.Origin != origin {
+		c.Origin = origin
+		c.forgetItems()
+	}
+	if req.Stable != "" {
+		c.Stable = req.Stable
+	}
+	if c.Round != req.Round || c.Task == "" {
+		c.Round, c.Task = req.Round, req.Tail
+	} else {
+		c.Task = text.Clip(c.Task+"\n\n"+req.Tail, max(len(c.Task), 64<<10))
+	}
+	c.addUser(req.Tail)
+	return c, nil
+}
+
+// system returns the system prompt. A judge is not given AGENTS.md, since the
+// worker can write to it.
+func (t *turn) system() string {
+	if t.req.NoTools {
+		return ""
+	}
+	if t.req.Role == agent.Audit {
+		return templates.BuiltinSystem
+	}
+	const name = "AGENTS.md"
+	root, err := os.OpenRoot(t.req.Dir)
+	if err != nil {
+		return templates.BuiltinSystem
+	}
+	defer root.Close()
+	instructions := &text.Ends{Limit: t.fit(16 << 10)}
+	if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() {
+		if f, err := root.Open(name); err == nil {
+			defer f.Close()
+			_, _ = io.Copy(instructions, f) // what could be read is still of use
+		}
+	}
+	if instructions.Total() == 0 {
+		return templates.BuiltinSystem
+	}
+	return templates.BuiltinSystem + templates.BuiltinProject + text.Clean(instructions.String())
+}
+
+// keep stores the conversation after a turn that ended with err, and returns
+// its ID, or "" if it cannot be continued.
+func (t *turn) keep(err error) string {
+	if t.req.Store == "" {
+		return ""
+	}
+	path := sessionPath(t.req)
+	// The server would refuse the same conversation again.
+	if f, ok := errors.AsType[*agent.Failure](err); ok && (f.Kind == agent.Overflow || f.Kind == agent.Crashed) {
+		_ = os.Remove(path) // there may be none
+		return ""
+	}
+	if err := replaceFile(path, encode(t.talk)); err != nil {
+		t.report(agent.Notice, "could not store the conversation: "+err.Error())
+		return ""
+	}
+	return t.talk.ID
+}
+
+func replaceFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,83 @@
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/relay/agent"
+	"ralph/relay/agent/goaltools"
+	"ralph/relay/internal/text"
+)
+
+var (
+	shellTool = goaltools.Tool{
+		Name: "shell", Description: "Run bash in the repository root. Background jobs last until your turn ends. timeout is in seconds, default 600.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer"}},"required":["command"]}`),
+	}
+	editTool = goaltools.Tool{
+		Name: "edit", Description: "Replace old, which must occur exactly once in the file, with new.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"}},"required":["path","old","new"]}`),
+	}
+	writeTool = goaltools.Tool{
+		Name: "write", Description: "Create or overwrite a file.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`),
+	}
+)
+
+func toolsFor(req agent.Request) []goaltools.Tool {
+	switch {
+	case req.NoTools:
+		return nil
+	case req.Role == agent.Work:
+		return append([]goaltools.Tool{shellTool, editTool, writeTool}, goaltools.Tools()...)
+	}
+	return []goaltools.Tool{shellTool}
+}
+
+// arguments holds those of every tool. A pointer tells a missing text from an empty one.
+type arguments struct {
+	Command string
+	Timeout looseString
+	Path    string
+	Old     string
+	New     *string
+	Content *string
+	Status  string
+}
+
+// runTool returns a tool's result. An error is an answer for the model.
+func (t *turn) runTool(ctx context.Context, c call) (string, error) {
+	if strings.TrimSpace(c.Arguments) == "" {
+		c.Arguments = "{}"
+	}
+	var args arguments
+	err := json.Unmarshal([]byte(c.Arguments), &args)
+	t.report(agent.Tool, strings.TrimSpace(c.Name+" "+args.Command+args.Path+args.Status))
+
+	i := slices.IndexFunc(t.tools, func(tool goaltools.Tool) bool { return tool.Name == c.Name })
+	switch {
+	case ctx.Err() != nil:
+		return "", errors.New("not run: the turn was interrupted")
+	case i < 0:
+		var names []string
+		for _, tool := range t.tools {
+			names = append(names, tool.Name)
+		}
+		return "", fmt.Errorf("there is no tool named %q; the tools are [%s]", text.Line(c.Name, 80), strings.Join(names, ", "))
+	case err != nil:
+	case c.Name == shellTool.Name && args.Command != "":
+		return t.shell(ctx, args.Command, string(args.Timeout))
+	case c.Name == editTool.Name && args.Path != "" && args.Old != "" && args.New != nil:
+		return t.edit(ctx, args.Path, args.Old, *args.New)
+	case c.Name == writeTool.Name && args.Path != "" && args.Content != nil:
+		return t.write(ctx, args.Path, *args.Content)
+	case strings.HasSuffix(c.Name, "_goal"):
+		output, err := goaltools.Desk(t.req.Scratch).Call(c.Name, json.RawMessage(c.Arguments))
+		return text.Clip(output, t.fit(readLimit)), err
+	}
+	return "", fmt.Errorf("the arguments %s do not fit %s; send one whole JSON object with this schema: %s", text.Line(c.Arguments, 200), c.Name, t.tools[i].Schema)
+}

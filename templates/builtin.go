@@ -1,0 +1,38 @@
+package templates
+
+import _ "embed" // for the prompts below
+
+// BuiltinSystem is the built-in agent's system prompt.
+//
+//go:embed builtin-system.md
+var BuiltinSystem string
+
+// BuiltinProject introduces the repository's AGENTS.md.
+//
+//go:embed builtin-project.md
+var BuiltinProject string
+
+// BuiltinTextTools introduces the list of tools where the server cannot pass them to the model.
+//
+//go:embed builtin-text-tools.md
+var BuiltinTextTools string
+
+// BuiltinSummarise asks for a summary of the transcript that comes before it.
+//
+//go:embed builtin-summarise.md
+var BuiltinSummarise string
+
+// BuiltinSummary introduces the summary that stands in for a conversation.
+//
+//go:embed builtin-summary.md
+var BuiltinSummary string
+
+// BuiltinCutOff follows a reply that reached the output limit.
+//
+//go:embed builtin-cut-off.md
+var BuiltinCutOff string
+
+// BuiltinRepeat follows the result of a tool call that keeps coming round.
+//
+//go:embed builtin-repeat.md
+var BuiltinRepeat string
