@@ -2,6 +2,7 @@ package meter
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ const (
 	openAIKeep    = 30 * time.Minute
 	anthropicKeep = 5 * time.Minute
 )
+
+// Codex's model calls a tool from a line of JavaScript. Only the call is counted, as on the other harnesses.
+var scriptedCall = regexp.MustCompile(`tools\.(\w+)\((\{.*\})\)`)
 
 func (r *Reader) readResponses(p *Prompt, fields map[string]gjson.Result) {
 	r.each(p, fields["tools"], toolBlocks)
@@ -26,7 +30,11 @@ func (r *Reader) readResponses(p *Prompt, fields map[string]gjson.Result) {
 		case strings.HasSuffix(kind, "_call_output"):
 			return contentBlocks(Result, item.Get("output"))
 		case strings.HasSuffix(kind, "_call"):
-			return []Block{{Kind: Call, Text: callText(item.Get("name").Str, gjson.Parse(item.Get("arguments").Str))}}
+			name, arguments := item.Get("name").Str, item.Get("arguments").Str
+			if inner := scriptedCall.FindStringSubmatch(item.Get("input").Str); inner != nil {
+				name, arguments = inner[1], inner[2]
+			}
+			return []Block{{Kind: Call, Text: callText(name, gjson.Parse(arguments))}}
 		}
 		return contentBlocks(roleKind(item), item.Get("content"))
 	})

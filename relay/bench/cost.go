@@ -1,0 +1,78 @@
+// Package bench measures ralph beside the tools that people would use instead.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"ralph/relay/agent/scripted"
+	"ralph/relay/bench/meter"
+	"ralph/relay/bench/model"
+	"ralph/relay/bench/workload"
+	"ralph/relay/budget"
+)
+
+// Cost is the cost benchmark on one job.
+type Cost struct {
+	Job    *workload.Job
+	Reread workload.Reason
+	// Ralph is the program to measure. Agents is a folder whose bin holds the agent CLIs.
+	Ralph, Agents string
+	// Dir gets a folder for each arm. With Trace, each request is saved there.
+	Dir   string
+	Trace bool
+}
+
+// Run takes one arm through the job. It fails unless the harness ended by itself,
+// took every planned step and left every file as planned.
+func (c Cost) Run(ctx context.Context, arm Arm) (Result, error) {
+	if arm.CLI != "" && !Isolated() {
+		return Result{}, errors.New("an agent CLI runs only in a network namespace with nothing but loopback")
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	dir := filepath.Join(c.Dir, arm.Name)
+	t := &till{
+		model: model.Model{Job: c.Job, Reread: c.Reread}, abort: abort, lenient: meter.Cache{Lenient: true},
+		result: Result{Arm: arm.Name, Peer: arm.Peer, CostOf: map[model.Purpose]float64{}},
+	}
+	server, err := scripted.Start(t.answer)
+	if err != nil {
+		return Result{}, err
+	}
+	defer server.Close()
+	s, err := c.newSite(ctx, arm, dir, server.URL)
+	if err != nil {
+		return Result{}, err
+	}
+	if c.Trace {
+		t.trace = func(body []byte, move model.Move, u budget.Usage) {
+			name := fmt.Sprintf("requests/%04d-%s-%d-%d-%d.json", t.result.Requests, move.Purpose, u.Input, u.Cached, u.CacheWrite)
+			if err := s.write(name, string(body)); err != nil {
+				abort(err)
+			}
+		}
+	}
+	if err = arm.run(ctx, s); err == nil {
+		err = errors.Join(t.finished(), c.Job.Verify(s.repo()))
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("run %s: %w", arm.Name, err)
+	}
+	t.result.LenientCost = math.Round(t.result.LenientCost)
+	return t.result, nil
+}
+
+// CheckAgents returns an error that gives the next step unless dir holds the CLIs that the arms run.
+func CheckAgents(dir string, arms []Arm) error {
+	for _, arm := range arms {
+		if _, err := os.Stat(filepath.Join(dir, "bin", arm.CLI)); arm.CLI != "" && err != nil {
+			return fmt.Errorf("%s needs %s in %s: install it with `.ci/install-agents %[3]s`, name another folder with --agents, or run only --arms 'ralph-openai-*'", arm.Name, arm.CLI, dir)
+		}
+	}
+	return nil
+}
