@@ -12,7 +12,7 @@ var BuiltinSystem string
 //go:embed builtin-project.md
 var BuiltinProject string
 
-// BuiltinTextTools introduces the list of tools where the server cannot pass them to the model.
+// BuiltinTextTools follows the list of tools where the server cannot pass them to the model.
 //
 //go:embed builtin-text-tools.md
 var BuiltinTextTools string

@@ -29,6 +29,7 @@ func (t *turn) ask(ctx context.Context, c *conversation) (reply, error) {
 	waits := backoff.NewExponentialBackOff()
 	waits.InitialInterval = firstWait
 	waits.Reset()
+	known := t.server.refused
 	for tries := 1; ; {
 		if ctx.Err() != nil {
 			return reply{}, context.Cause(ctx)
@@ -37,6 +38,9 @@ func (t *turn) ask(ctx context.Context, c *conversation) (reply, error) {
 			return reply{}, errHalted
 		}
 		r, err := t.send(ctx, c)
+		if r.server == "llama.cpp" && !t.server.met && t.meetLlamaCpp(ctx) && len(r.Calls) == 0 && len(t.tools) > 0 {
+			continue
+		}
 		if err == nil || ctx.Err() != nil {
 			return r, err
 		}
@@ -44,6 +48,9 @@ func (t *turn) ask(ctx context.Context, c *conversation) (reply, error) {
 			continue
 		}
 		failure := t.explain(err)
+		if failure.Kind == agent.Crashed {
+			t.server.refused = known // leaving parts out did not help
+		}
 		wait := max(waits.NextBackOff(), time.Until(failure.RetryAt))
 		if failure.Kind != agent.Transient || tries == quickTries || wait > quickWait {
 			return reply{}, failure
@@ -98,7 +105,7 @@ func (t *turn) adapt(r *refusal, c *conversation) bool {
 	case r.noRoute() && t.server.api == "" && t.endpoint.custom():
 		t.server.api = apiChat
 	case named != 0:
-		t.server.refused |= named
+		t.server.refused |= named & -named // one at a time, as some servers quote the whole request
 	case r.is("invalid_encrypted_content") || r.noRoute():
 		// Reasoning from another account cannot be decrypted, and one sent without its content is not found.
 		return c.forgetItems()

@@ -30,10 +30,12 @@ type builtin struct {
 type dialect struct {
 	// api is "" until the server has shown whether it has the Responses route.
 	api string
+	// chooses says that the user left the API open.
+	chooses bool
 	// window is the context size in tokens.
 	window int64
-	// reached says that the server has answered at least once.
-	reached bool
+	// reached says that the server has answered, and met that it was asked about itself.
+	reached, met bool
 	// refused holds the optional parts of a request that it does not take.
 	refused feature
 }
@@ -41,7 +43,7 @@ type dialect struct {
 // New returns the built-in agent, which is also an [agent.Prober].
 func New(opts agent.Options) agent.Agent {
 	opts.Model = cmp.Or(opts.Model, DefaultModel)
-	return &builtin{opts: opts, server: dialect{api: opts.API, window: cmp.Or(opts.Context, defaultWindow)}}
+	return &builtin{opts: opts, server: dialect{api: opts.API, chooses: opts.API == "", window: cmp.Or(opts.Context, defaultWindow)}}
 }
 
 // Probe implements agent.Prober. It looks at the settings and sends nothing.

@@ -55,6 +55,8 @@ type reply struct {
 	usage budget.Usage
 	// cutOff says that the model reached the output limit.
 	cutOff bool
+	// server is the name that the server gives its software.
+	server string
 }
 
 func (m message) size() int64 {

@@ -104,6 +104,7 @@ func (e endpoint) exchange(ctx context.Context, a api, body []byte) (reply, erro
 	if err == nil {
 		defer res.Body.Close()
 		r, err = readReply(a, res)
+		r.server = res.Header.Get("Server")
 	} else if _, refused := errors.AsType[*refusal](err); refused {
 		r.usage.Unknown = false
 	}

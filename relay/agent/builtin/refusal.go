@@ -124,16 +124,16 @@ func (r *refusal) window() int64 {
 	return max(r.Window, 0)
 }
 
-// feature is a set of parts that a request can do without.
+// feature is a set of parts that a request can do without, the least missed first.
 type feature uint
 
 const (
 	breakpoint feature = 1 << iota
 	cacheKey
 	encryptedReasoning
-	streamOptions
 	noStore
 	reasoningContent
+	streamOptions
 	nativeTools
 )
 
@@ -141,7 +141,7 @@ const (
 var featureNames = map[feature]string{
 	breakpoint:         `prompt_cache_breakpoint`,
 	cacheKey:           `prompt_cache_key`,
-	encryptedReasoning: `\binclude\b|reasoning\.encrypted_content`,
+	encryptedReasoning: `^include\b|['"]include['"]|reasoning\.encrypted_content`,
 	streamOptions:      `stream_options`,
 	noStore:            `\bstore\b`,
 	reasoningContent:   `reasoning_content`,

@@ -14,11 +14,12 @@ const callOpen, callClose = "<tool_call>", "</tool_call>"
 // withToolsAsText rewrites p for a server that cannot pass tools to its model:
 // the tools are listed in the system prompt, and calls and results are text.
 func (p prompt) withToolsAsText() prompt {
-	if len(p.tools) > 0 {
-		p.system += templates.BuiltinTextTools
-	}
+	var list []string
 	for _, tool := range p.tools {
-		p.system += string(encode(function{tool.Name, tool.Description, tool.Schema})) + "\n"
+		list = append(list, string(encode(function{tool.Name, tool.Description, tool.Schema})))
+	}
+	if list != nil {
+		p.system += "\n<tools>[" + strings.Join(list, ",\n") + "]</tools>\n" + templates.BuiltinTextTools
 	}
 	var plain conversation
 	for _, m := range p.messages {

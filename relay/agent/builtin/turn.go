@@ -9,6 +9,7 @@ import (
 	"ralph/relay/agent"
 	"ralph/relay/agent/goaltools"
 	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
 	"ralph/templates"
 )
 
@@ -38,7 +39,10 @@ type turn struct {
 	// the calls in a row that were among them.
 	recent  []string
 	repeats int
-	spills  int
+	// room is how many more bytes the results of this reply's calls may take.
+	room int
+	// spills counts the outputs that went to a file.
+	spills int
 }
 
 // work alternates requests and tool calls, and returns the final message.
@@ -53,6 +57,7 @@ func (t *turn) work(ctx context.Context) (string, error) {
 		}
 		t.talk.addReply(r)
 		claimed := false
+		t.room = 3 * t.fit(1<<20)
 		for _, c := range r.Calls {
 			claimed = t.answer(ctx, c) || claimed
 		}
@@ -78,6 +83,8 @@ func (t *turn) answer(ctx context.Context, c call) (claimed bool) {
 	if err != nil {
 		output = "error: " + err.Error()
 	}
+	output = text.Clip(output, max(t.room, 1<<10))
+	t.room -= len(output)
 	t.report(agent.Output, output)
 
 	step := c.Name + c.Arguments + output
@@ -92,6 +99,6 @@ func (t *turn) answer(ctx context.Context, c call) (claimed bool) {
 	return err == nil && c.Name == "update_goal"
 }
 
-func (t *turn) report(kind agent.EventKind, text string) {
-	t.req.Report(agent.Event{Kind: kind, Text: text})
+func (t *turn) report(kind agent.EventKind, what string) {
+	t.req.Report(agent.Event{Kind: kind, Text: what})
 }

@@ -1,0 +1,27 @@
+package builtin
+
+import (
+	"strings"
+	"testing"
+
+	"ralph/relay/agent"
+)
+
+var textCalls = []struct{ text, want string }{
+	{`<tool_call>[{"name":"shell","arguments":{"command":"ls"}},{"name":"get_goal"}]</tool_call>`, `shell{"command":"ls"} get_goal`},
+	{"Let me look.\n<tool_call>\n{\"name\":\"shell\",\"arguments\":\"{}\"}\n</tool_call>\n<tool_call>{\"name\":\"edit\"}", "shell{} edit"},
+	{"<tool_call>[]</tool_call>", ""},
+	{`I could send <tool_call>{"name":"shell"}</tool_call> but will not.`, ""},
+	{"The parser reads:\n```\n<tool_call>{\"name\":\"shell\"}</tool_call>\n```", ""},
+	{`{"met":true,"reason":"fine"}`, ""},
+}
+
+func TestCallsWrittenAsText(t *testing.T) {
+	for _, c := range textCalls {
+		var got []string
+		for _, made := range (reply{message: message{Text: c.text}}).withCallsFromText(toolsFor(agent.Request{Role: agent.Work})).Calls {
+			got = append(got, made.Name+made.Arguments)
+		}
+		equal(t, c.text, strings.Join(got, " "), c.want)
+	}
+}
