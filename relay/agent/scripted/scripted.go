@@ -85,6 +85,9 @@ func Handler(script func(Request) Reply) http.Handler {
 		case strings.HasSuffix(r.URL.Path, "/count_tokens"), strings.HasSuffix(r.URL.Path, ":countTokens"):
 			send(w, http.StatusOK, fmt.Sprintf(`{"input_tokens":%d,"totalTokens":%[1]d}`, len(body)/4))
 			return
+		case r.Header.Get("Upgrade") != "": // Codex tries a WebSocket first, and falls back at once on this
+			send(w, http.StatusUpgradeRequired, `{"error":{"message":"use HTTP"}}`)
+			return
 		case !known || r.Method != http.MethodPost:
 			send(w, http.StatusNotFound, `{"error":{"message":"not found"}}`)
 			return

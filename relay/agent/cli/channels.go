@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// input is a CLI's standard input, written without ever waiting for the CLI.
+type input struct {
+	lines  chan string
+	closed bool
+	rest   string
+}
+
+func newInput() *input { return &input{lines: make(chan string, 1024)} }
+
+func (in *input) send(line string) {
+	if in.closed {
+		return
+	}
+	select {
+	case in.lines <- line + "\n":
+	default: // the CLI has stopped reading
+	}
+}
+
+func (in *input) close() {
+	if !in.closed {
+		in.closed = true
+		close(in.lines)
+	}
+}
+
+func (in *input) Read(p []byte) (int, error) {
+	if in.rest == "" {
+		if in.rest = <-in.lines; in.rest == "" {
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, in.rest)
+	in.rest = in.rest[n:]
+	return n, nil
+}
+
+// gate is a named pipe that a hook inside the CLI reads before each model
+// request. An interrupt alone would race with that request, and mostly lose.
+type gate struct{ pipe *os.File }
+
+// open makes the pipe in dir and returns its path.
+func (g *gate) open(dir string) (path string, err error) {
+	path = filepath.Join(dir, "gate")
+	_ = os.Remove(path) // left by an earlier attempt, or absent
+	if err = syscall.Mkfifo(path, 0o600); err == nil {
+		g.pipe, err = os.OpenFile(path, os.O_RDWR|syscall.O_NONBLOCK, 0)
+	}
+	return path, err
+}
+
+// answer lets one waiting hook go on, with a line to read.
+func (g *gate) answer(line string) {
+	if raw, err := g.pipe.SyscallConn(); err == nil {
+		// One try: a full pipe has no reader.
+		_ = raw.Write(func(fd uintptr) bool { _, _ = syscall.Write(int(fd), []byte(line+"\n")); return true })
+	}
+}
+
+func (g *gate) close() {
+	if g.pipe != nil {
+		_ = g.pipe.Close()
+		_ = os.Remove(g.pipe.Name())
+	}
+}
+
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

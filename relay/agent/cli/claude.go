@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/tidwall/gjson"
+
+	"ralph/relay/agent/goaltools"
+	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
+)
+
+var claudeProgram = program{
+	name: "claude", npm: "@anthropic-ai/claude-code", oldest: "2.1.358", bills: true,
+	login:   "run `claude auth login`, or set ANTHROPIC_API_KEY",
+	dialect: func(c *call) dialect { return &claude{call: c} },
+	state: func(box proc.Box) []string {
+		return []string{folder(box, "CLAUDE_CONFIG_DIR", ".claude"), filepath.Join(box.Getenv("HOME"), ".claude.json")}
+	},
+	loggedOut: func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) bool {
+		if len(args) > 0 {
+			return false // they may bring credentials, and `auth status` does not take them
+		}
+		status := &text.Ends{Limit: 64 << 10}
+		cmd.Args, cmd.Stdout = []string{"claude", "auth", "status"}, status
+		_, err := box.Run(ctx, cmd)
+		return err == nil && gjson.Get(status.String(), "loggedIn").Type == gjson.False
+	},
+}
+
+func (c *claude) command() (proc.Cmd, error) {
+	cmd := proc.Cmd{
+		Args: append([]string{
+			"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages",
+			"--permission-prompts", "none",
+		}, c.toolFlags()...),
+		Env: []string{
+			// These two would change the prompt's prefix with every commit and every brief.
+			"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_ATTRIBUTION_HEADER=0",
+			// A background task would go on spending after the result.
+			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "DISABLE_AUTOUPDATER=1",
+			"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(c.req.Box.Getenv("CLAUDE_CODE_MAX_RETRIES"), "3"),
+		},
+		Stdin: c.input,
+		// Unlike SIGTERM, this gets a result with the cost.
+		Interrupt: syscall.SIGINT,
+	}
+	flag := func(name, value string) {
+		if value != "" {
+			cmd.Args = append(cmd.Args, name+"="+value)
+		}
+	}
+	flag("--model", c.model)
+	flag("--resume", c.req.Session)
+	if c.req.CostLeft > 0 {
+		flag("--max-budget-usd", strconv.FormatFloat(c.req.CostLeft, 'f', -1, 64))
+	}
+	if !c.req.Box.Open {
+		flag("--settings", `{"sandbox":{"enabled":false}}`) // it cannot start inside ralph's
+	}
+	if !c.stock {
+		cmd.Args = append(cmd.Args, "--disable-slash-commands")
+	}
+	if !c.stock || !c.working() { // a worker's memories must not reach a judge
+		cmd.Env = append(cmd.Env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	}
+	cmd.Args = append(cmd.Args, c.args...)
+
+	envFile, err := c.hideKeys()
+	if err != nil {
+		return cmd, err
+	}
+	cmd.Env = append(cmd.Env, "CLAUDE_ENV_FILE="+envFile)
+	system, prompt, err := c.splitPrompt()
+	c.input.send(`{"type":"control_request","request_id":"ralph","request":{"subtype":"initialize",` +
+		`"hooks":{"PostToolBatch":[{"hookCallbackIds":["gate"]}]}` + system + `}}`)
+	c.input.send(`{"type":"user","message":{"role":"user","content":` + quote(prompt) + `}}`)
+	return cmd, err
+}
+
+func (c *claude) toolFlags() []string {
+	switch {
+	case c.req.NoTools:
+		return []string{"--tools=", "--strict-mcp-config"}
+	case !c.working():
+		return []string{"--tools=Bash,Read", "--allowedTools=Bash,Read", "--permission-mode=dontAsk"}
+	}
+	flags := []string{
+		"--allowedTools=Bash,Read,Edit,Write,mcp__ralph", "--permission-mode=acceptEdits",
+		fmt.Sprintf(`--mcp-config={"mcpServers":{"ralph":{"command":%s,"args":["mcp"],"env":{%q:%s},"alwaysLoad":true}}}`,
+			quote(proc.Self()), goaltools.DeskEnv, quote(c.req.Scratch)),
+	}
+	if !c.stock {
+		flags = append(flags, "--tools=Bash,Read,Edit,Write")
+	}
+	return flags
+}
+
+// hideKeys writes the script that Claude Code sources before each command.
+func (c *claude) hideKeys() (string, error) {
+	script := ":\n"
+	if own := c.req.Box.Getenv("CLAUDE_ENV_FILE"); own != "" {
+		script += ". " + shellQuote(own) + "\n"
+	}
+	for _, name := range c.req.Box.Hidden() {
+		script += "unset " + name + "\n"
+	}
+	path := filepath.Join(c.req.Scratch, "claude-env.sh")
+	return path, os.WriteFile(path, []byte(script), 0o600)
+}
+
+// splitPrompt moves the stable part to the system prompt, as a field for
+// "initialize". Anthropic caches only up to a breakpoint, and Claude Code sets
+// one there but none inside a message. A continued conversation is given the
+// same text, which it would otherwise lose when compacted.
+func (c *claude) splitPrompt() (systemField, prompt string, err error) {
+	req := c.req
+	usersOwn := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "--append-system-prompt") })
+	if usersOwn || (req.Session == "" && (req.Stable == "" || strings.TrimSpace(req.Tail) == "")) {
+		return "", req.Stable + req.Tail, nil
+	}
+	const field = `,"appendSystemPrompt":`
+	kept := filepath.Join(cmp.Or(req.Store, req.Scratch), "claude-"+string(req.Role)+".md")
+	if req.Session == "" {
+		return field + quote(req.Stable), req.Tail, os.WriteFile(kept, []byte(req.Stable), 0o600)
+	}
+	if stable, err := os.ReadFile(kept); err == nil {
+		systemField = field + quote(string(stable))
+	}
+	return systemField, req.Stable + req.Tail, nil
+}

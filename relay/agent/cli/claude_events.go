@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"ralph/relay/agent"
+	"ralph/relay/budget"
+)
+
+// claude speaks Claude Code's stream-json protocol. Tokens come with each
+// request, but cost only with the result.
+type claude struct {
+	*call
+	// streaming holds the counts so far of the answer that is arriving.
+	streaming *budget.Usage
+	// subMessage is the latest sub-agent message, whose every block repeats its counts.
+	subMessage string
+	apiError   gjson.Result
+}
+
+// mainThread names the conversation of a CLI that shows only one.
+const mainThread = "main"
+
+func (c *claude) poll() {}
+
+func (c *claude) hear(event gjson.Result) {
+	main := event.Get("parent_tool_use_id").Str == ""
+	switch event.Get("type").Str {
+	case "system":
+		c.hearSystem(event)
+	case "stream_event":
+		if main {
+			c.hearStream(event.Get("event"))
+		}
+	case "assistant":
+		c.hearAssistant(event, main)
+	case "user":
+		for _, content := range event.Get(`message.content.#(type=="tool_result")#.content`).Array() {
+			c.report(agent.Output, textOf(content))
+		}
+	case "control_request":
+		c.hearControl(event)
+	case "result":
+		c.hearResult(event)
+	}
+}
+
+func (c *claude) hearSystem(event gjson.Result) {
+	switch event.Get("subtype").Str {
+	case "init":
+		c.result.Session = event.Get("session_id").Str
+	case "status":
+		if event.Get("status").Str == "requesting" {
+			c.begin(mainThread)
+		}
+	case "compact_boundary":
+		c.report(agent.Compacted, "")
+	}
+}
+
+func (c *claude) hearStream(event gjson.Result) {
+	switch event.Get("type").Str {
+	case "message_start":
+		c.dropStream()
+		c.begin(mainThread)
+		u := anthropicUsage(event.Get("message.usage"))
+		c.streaming = &u
+	case "message_delta":
+		if c.streaming == nil {
+			return
+		}
+		first, last := *c.streaming, anthropicUsage(event.Get("usage"))
+		c.streaming = nil
+		c.answered(mainThread, budget.Usage{
+			Input: cmp.Or(last.Input, first.Input), Cached: cmp.Or(last.Cached, first.Cached),
+			CacheWrite: cmp.Or(last.CacheWrite, first.CacheWrite), Output: last.Output,
+		}, true)
+	}
+}
+
+// dropStream charges an answer that broke off: its input is known, its output is not.
+func (c *claude) dropStream() {
+	if c.streaming != nil {
+		u := *c.streaming
+		u.Unknown, c.streaming = true, nil
+		c.refused(mainThread)
+		c.charge(u, 0)
+	}
+}
+
+func anthropicUsage(u gjson.Result) budget.Usage {
+	return budget.Usage{
+		Input: count(u, "input_tokens"), Cached: count(u, "cache_read_input_tokens"),
+		CacheWrite: count(u, "cache_creation_input_tokens"), Output: count(u, "output_tokens"),
+	}
+}
+
+func (c *claude) hearAssistant(event gjson.Result, main bool) {
+	if event.Get("error").Str != "" {
+		if main {
+			c.apiError = event
+		}
+		return
+	}
+	message := event.Get("message")
+	if id := message.Get("id").Str; !main && id != c.subMessage {
+		// A sub-agent's output count is a placeholder; the result brings the rest.
+		c.subMessage = id
+		c.answered(id, anthropicUsage(message.Get("usage")), false)
+	}
+	for _, block := range message.Get("content").Array() {
+		switch block.Get("type").Str {
+		case "text":
+			c.said(block.Get("text").Str, main)
+		case "tool_use":
+			c.tool(block.Get("name").Str, mainArgument(block.Get("input")), main)
+		}
+	}
+}
+
+// hearControl answers the gate, a hook that runs between a request's tools and the next request.
+func (c *claude) hearControl(event gjson.Result) {
+	response := `"subtype":"error","error":"nobody is here to answer"`
+	if event.Get("request.callback_id").Str == "gate" {
+		response = fmt.Sprintf(`"subtype":"success","response":{"continue":%t}`, !c.hold())
+	}
+	c.input.send(`{"type":"control_response","response":{"request_id":` + quote(event.Get("request_id").Str) + "," + response + "}}")
+}
+
+func (c *claude) hearResult(event gjson.Result) {
+	c.dropStream()
+	reason := event.Get("terminal_reason").Str
+	if !strings.HasPrefix(reason, "aborted") {
+		c.refused(mainThread) // whatever it cost is in the total
+	}
+	var total budget.Usage
+	event.Get("model_usage_since_last_result").ForEach(func(_, u gjson.Result) bool {
+		total = total.Add(budget.Usage{
+			Input: count(u, "inputTokens"), Cached: count(u, "cacheReadInputTokens"),
+			CacheWrite: count(u, "cacheCreationInputTokens"), Output: count(u, "outputTokens"), Cost: dollars(u, "costUSD"),
+		})
+		return true
+	})
+	if !c.finished {
+		c.settle(total)
+	}
+	c.finish()
+
+	message := cmp.Or(event.Get("result").Str, event.Get("errors.0").Str, reason)
+	kind := c.apiError.Get("error").Str
+	resetsAt := c.apiError.Get("api_error_params.rate_limit_info.resetsAt").Int()
+	switch {
+	case reason == "budget_exhausted":
+		c.result.Cut = true
+	case !event.Get("is_error").Bool():
+	case event.Get("startup_failure_reason").Exists() && c.req.Session != "":
+		c.fail(agent.SessionLost, message, time.Time{})
+	case reason == "prompt_too_long", reason == "blocking_limit":
+		c.fail(agent.Overflow, message, time.Time{})
+	case kind == "rate_limit" && resetsAt > 0:
+		c.fail(agent.Quota, message, time.Unix(resetsAt, 0))
+	case kind == "billing_error", c.apiError.Get("api_error").Str == "usage_limit_reached":
+		c.fail(agent.Quota, message, time.Time{})
+	case kind == "authentication_failed":
+		c.fail(agent.Fatal, message+"; "+c.login, time.Time{})
+	case kind == "server_error" || event.Get("api_error_status").Int() > 0:
+		c.failStatus(event.Get("api_error_status").Int(), message)
+	default:
+		c.fail(agent.Crashed, message, time.Time{})
+	}
+}
+
+func (c *claude) end(int, string) {
+	c.dropStream()
+	if !c.finished && c.counted.Prompt() > 0 {
+		c.charge(budget.Usage{Unpriced: true}, 0)
+	}
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tidwall/gjson"
+
+	"ralph/relay/agent/goaltools"
+	"ralph/relay/internal/proc"
+)
+
+var geminiProgram = program{
+	name: "gemini", npm: "@google/gemini-cli", oldest: "0.72.0",
+	login:   "run `gemini` once to sign in, or set GEMINI_API_KEY",
+	dialect: func(c *call) dialect { return &gemini{call: c, recorded: map[string]bool{}} },
+	state:   func(box proc.Box) []string { return []string{geminiState(box)} },
+}
+
+func geminiState(box proc.Box) string { return folder(box, "GEMINI_CLI_HOME", "", ".gemini") }
+
+// geminiScratchEnv lets settings that calls share name each call's own folder.
+const geminiScratchEnv = "GEMINI_CLI_RALPH_SCRATCH"
+
+// geminiHook tells ralph that a request is about to start, and prints its answer.
+const geminiHook = `cat >/dev/null; cd "$` + geminiScratchEnv + `" && echo {} >>asks && read -r line <gate && echo "$line"`
+
+func (g *gemini) command() (proc.Cmd, error) {
+	g.asks = journal{path: filepath.Join(g.req.Scratch, "asks"), lines: jsonLines(func(gjson.Result) { g.hearGate() })}
+	_, gateErr := g.gate.open(g.req.Scratch)
+	home, homeErr := g.overlayHome()
+	cmd := proc.Cmd{
+		Args: []string{"--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"},
+		// Relaunching itself with a larger heap would double its start-up time.
+		Env:      []string{"GEMINI_CLI_HOME=" + home, geminiScratchEnv + "=" + g.req.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
+		Writable: []string{home}, Stdin: strings.NewReader(g.req.Stable + g.req.Tail), Interrupt: syscall.SIGKILL,
+	}
+	if !g.req.Box.Open {
+		cmd.Env = append(cmd.Env, "GEMINI_SANDBOX=false")
+	}
+	if g.model != "" {
+		cmd.Args = append(cmd.Args, "--model="+g.model)
+	}
+	if g.req.Session != "" {
+		cmd.Args = append(cmd.Args, "--resume="+g.req.Session)
+	}
+	if g.req.NoTools {
+		cmd.Args = append(cmd.Args, "--allowed-mcp-server-names=none")
+	}
+	cmd.Args = append(cmd.Args, g.args...)
+	return cmd, errors.Join(gateErr, homeErr, os.WriteFile(g.asks.path, nil, 0o600))
+}
+
+// overlayHome makes a home for Gemini CLI that links to everything of the user's
+// but holds its own settings, since no flag sets those. Its path shows in the
+// prompt, so it stays the same for a run.
+func (g *gemini) overlayHome() (string, error) {
+	theirs := geminiState(g.req.Box)
+	home := filepath.Join(cmp.Or(g.req.Store, g.req.Scratch), "gemini-"+string(g.req.Role))
+	ours := filepath.Join(home, ".gemini")
+	if err := errors.Join(os.MkdirAll(ours, 0o700), os.MkdirAll(filepath.Join(theirs, "tmp"), 0o700)); err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(theirs)
+	if err != nil {
+		return "", err
+	}
+	linked := []string{".env", ".agents"}
+	for _, entry := range entries {
+		if entry.Name() != "settings.json" {
+			linked = append(linked, filepath.Join(".gemini", entry.Name()))
+		}
+	}
+	for _, name := range linked {
+		if err := os.Symlink(filepath.Join(filepath.Dir(theirs), name), filepath.Join(home, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+	}
+	settings, err := g.settings(filepath.Join(theirs, "settings.json"))
+	if err != nil {
+		return "", err
+	}
+	return home, os.WriteFile(filepath.Join(ours, "settings.json"), []byte(settings), 0o600)
+}
+
+// settings returns the user's settings with ralph's on top.
+func (g *gemini) settings(path string) (string, error) {
+	own, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	doc, err := editJSON(string(own))
+	if err != nil {
+		return "", fmt.Errorf("read %s: %w", path, err)
+	}
+	doc.set("general.maxAttempts", "2")
+	doc.set("context.includeDirectoryTree", "false") // it changes the prefix with every new file
+	doc.add("hooks.BeforeModel", `{"hooks":[{"type":"command","name":"ralph","command":`+quote(geminiHook)+`}]}`)
+
+	const redaction = "security.environmentVariableRedaction."
+	hidden, guessing := g.req.Box.Hidden(), gjson.Get(doc.text, redaction+"enabled").Bool()
+	doc.set(redaction+"enabled", "true")
+	for _, pair := range g.req.Box.Env {
+		// Redaction also guesses at secrets by name, which the user may not have asked for.
+		if name, _, _ := strings.Cut(pair, "="); slices.Contains(hidden, name) {
+			doc.add(redaction+"blocked", quote(name))
+		} else if !guessing {
+			doc.add(redaction+"allowed", quote(name))
+		}
+	}
+
+	if !g.stock {
+		doc.set("experimental.enableAgents", "false")
+		doc.set("general.topicUpdateNarration", "false")
+		doc.add("tools.exclude", `"enter_plan_mode"`, `"write_todos"`)
+	}
+	switch {
+	case g.req.NoTools:
+		doc.set("tools.core", "[]")
+		doc.set("skills.enabled", "false")
+	case g.working():
+		doc.set("mcpServers.ralph", fmt.Sprintf(`{"command":%s,"args":["mcp"],"env":{%q:"$%s"}}`, quote(proc.Self()), goaltools.DeskEnv, geminiScratchEnv))
+	default:
+		doc.add("tools.exclude", `"write_file"`, `"replace"`, `"save_memory"`)
+	}
+	return doc.text, doc.err
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ralph/relay/agent/goaltools"
+	"ralph/relay/internal/proc"
+)
+
+var opencodeProgram = program{
+	name: "opencode", npm: "opencode-ai", oldest: "1.19.0", bills: true,
+	login: "run `opencode auth login`",
+	dialect: func(c *call) dialect {
+		return &opencode{call: c, seen: map[string]bool{}, answering: map[string]bool{}}
+	},
+	state: func(box proc.Box) []string {
+		return []string{
+			folder(box, "XDG_DATA_HOME", ".local/share", "opencode"), folder(box, "XDG_STATE_HOME", ".local/state", "opencode"),
+			folder(box, "XDG_CACHE_HOME", ".cache", "opencode"), folder(box, "XDG_CONFIG_HOME", ".config", "opencode"),
+		}
+	},
+}
+
+//go:embed opencode.js
+var opencodePlugin []byte
+
+func (o *opencode) command() (proc.Cmd, error) {
+	plugin := filepath.Join(o.req.Scratch, "ralph.js")
+	gatePath, gateErr := o.gate.open(o.req.Scratch)
+	config, configErr := o.config(plugin)
+	// Commands get the user's own values of what is set here.
+	hidden := append(o.req.Box.Hidden(), "OPENCODE_CONFIG_CONTENT", "RALPH_OPENCODE")
+	cmd := proc.Cmd{
+		// With no title it would spend a request on making one up.
+		Args:  []string{"run", "--format=json", "--auto", "--title=ralph"},
+		Env:   []string{"OPENCODE_CONFIG_CONTENT=" + config, "OPENCODE_DISABLE_AUTOUPDATE=1"},
+		Stdin: strings.NewReader(o.req.Stable + o.req.Tail),
+	}
+	if o.req.Box.Getenv("npm_config_fetch_retries") == "" {
+		// It loads no plugin until an npm install has ended, which offline takes over a minute.
+		cmd.Env, hidden = append(cmd.Env, "npm_config_fetch_retries=0"), append(hidden, "npm_config_fetch_retries")
+	}
+	cmd.Env = append(cmd.Env, `RALPH_OPENCODE={"gate":`+quote(gatePath)+`,"hidden":`+quote(hidden)+"}")
+	if o.model != "" {
+		cmd.Args = append(cmd.Args, "--model="+o.model)
+	}
+	if o.req.Session != "" {
+		cmd.Args = append(cmd.Args, "--session="+o.req.Session)
+	}
+	cmd.Args = append(cmd.Args, o.args...)
+	return cmd, errors.Join(gateErr, configErr, os.WriteFile(plugin, opencodePlugin, 0o600))
+}
+
+// config returns the settings that opencode lays over the user's files.
+func (o *opencode) config(plugin string) (string, error) {
+	doc, err := editJSON(o.req.Box.Getenv("OPENCODE_CONFIG_CONTENT"))
+	if err != nil {
+		return "", fmt.Errorf("read OPENCODE_CONFIG_CONTENT: %w", err)
+	}
+	doc.add("plugin", quote((&url.URL{Scheme: "file", Path: plugin}).String()))
+	doc.set("snapshot", "false") // ralph commits each round
+	deny := func(tool string) {
+		// An agent's own rules beat the general ones.
+		doc.set("permission."+tool, `"deny"`)
+		doc.set("agent.build.permission."+tool, `"deny"`)
+	}
+	if !o.stock {
+		deny("task")
+		deny("todowrite")
+	}
+	switch {
+	case o.req.NoTools:
+		deny(`\*`)
+	case o.working():
+		doc.set("mcp.ralph", fmt.Sprintf(`{"type":"local","command":[%s,"mcp"],"environment":{%q:%s}}`,
+			quote(proc.Self()), goaltools.DeskEnv, quote(o.req.Scratch)))
+	default:
+		deny("edit")
+	}
+	return doc.text, doc.err
+}

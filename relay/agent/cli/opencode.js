@@ -1,0 +1,32 @@
+// Loaded into `opencode run`, whose own output leaves out sub-agents, retries
+// and running tools. It also holds each request until ralph lets it go.
+import { open } from "node:fs/promises"
+
+const { gate, hidden } = JSON.parse(process.env.RALPH_OPENCODE)
+const tell = (message) => process.stdout.write(JSON.stringify(message) + "\n")
+const running = new Set()
+
+export default async () => ({
+  event: async ({ event: { type, properties } }) => {
+    const part = properties?.part
+    if (["session.status", "session.compacted", "session.error"].includes(type)) {
+      tell({ type, ...properties })
+    } else if (type === "message.part.updated" && part.type !== "reasoning" && !(part.type === "text" && !part.time?.end)) {
+      // A running tool is updated with every piece of its output.
+      if (part.state?.status === "running") {
+        if (running.has(part.id)) return
+        running.add(part.id)
+      }
+      tell({ type, sessionID: part.sessionID, part })
+    }
+  },
+  "chat.params": async ({ sessionID }) => {
+    tell({ type: "gate", sessionID })
+    const pipe = await open(gate)
+    await pipe.read(Buffer.alloc(1), 0, 1, null)
+    await pipe.close()
+  },
+  "shell.env": async (_, { env }) => {
+    for (const name of hidden) env[name] = undefined
+  },
+})

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"ralph/relay/agent"
+	"ralph/relay/budget"
+)
+
+// opencode reads the events of `opencode run` and of ralph's plugin, which overlap.
+type opencode struct {
+	*call
+	seen map[string]bool
+	// answering holds the sessions whose request has begun to be answered.
+	answering map[string]bool
+}
+
+// opencodeRetries is how often it may try a request again before the loop takes over.
+const opencodeRetries = 2
+
+func (o *opencode) poll() {}
+
+func (o *opencode) hear(event gjson.Result) {
+	session := strings.Clone(event.Get("sessionID").Str)
+	o.result.Session = cmp.Or(o.result.Session, session)
+	main := session == o.result.Session
+	switch kind := event.Get("type").Str; {
+	case event.Get("part").IsObject():
+		o.hearPart(session, event.Get("part"), main)
+	case kind == "gate" && o.hold():
+		o.stop()
+	case kind == "gate":
+		o.begin(session)
+		o.gate.answer("")
+	case kind == "session.compacted" && main:
+		o.report(agent.Compacted, "")
+	case kind == "session.status" && event.Get("status.type").Str == "retry":
+		o.attemptFailed(session)
+		status := event.Get("status")
+		if next := time.UnixMilli(status.Get("next").Int()); time.Until(next) > time.Minute || status.Get("attempt").Int() > opencodeRetries {
+			o.failUntil(next, status.Get("message").Str)
+			o.stop()
+		}
+	case kind == "session.status" && event.Get("status.type").Str == "idle" && main:
+		o.finish()
+	case kind == "session.error":
+		o.attemptFailed(session)
+		if main || session == "" {
+			o.hearError(event.Get("error"))
+		}
+	case kind == "error" && o.failure == nil && !o.finished:
+		o.hearError(event.Get("error"))
+	}
+}
+
+func (o *opencode) attemptFailed(session string) {
+	if o.answering[session] {
+		o.lose(session)
+	}
+	o.refused(session)
+	delete(o.answering, session)
+}
+
+// first reports whether this is the first word of something.
+func (o *opencode) first(key string) bool {
+	known := o.seen[key]
+	o.seen[key] = true
+	return !known
+}
+
+func (o *opencode) hearPart(session string, part gjson.Result, main bool) {
+	id, state := part.Get("id").Str, part.Get("state")
+	switch kind, status := part.Get("type").Str, state.Get("status").Str; {
+	case kind == "step-start" && o.first("start "+id):
+		o.begin(session)
+		o.answering[session] = true
+	case kind == "text" && o.first("text "+id):
+		o.said(part.Get("text").Str, main)
+	case kind == "tool" && status != "pending":
+		if o.first("call " + id) {
+			o.tool(part.Get("tool").Str, mainArgument(state.Get("input")), main)
+		}
+		if status != "running" && o.first("output "+id) {
+			o.report(agent.Output, state.Get("[output,error].0").Str)
+		}
+	case kind == "step-finish" && o.first("finish "+id):
+		delete(o.answering, session)
+		t := part.Get("tokens")
+		u := budget.Usage{
+			Input: count(t, "input"), Cached: count(t, "cache.read"), CacheWrite: count(t, "cache.write"),
+			Output: count(t, "output") + count(t, "reasoning"), Cost: dollars(part, "cost"),
+		}
+		u.Unpriced = u.Cost == 0 && u.Prompt() > 0 // it shows a price that it does not know as zero
+		o.answered(session, u, main)
+		if main {
+			o.failure = nil // it has got over an overflow by compacting
+		}
+	}
+}
+
+func (o *opencode) hearError(problem gjson.Result) {
+	name, data := problem.Get("name").Str, problem.Get("data")
+	message := cmp.Or(data.Get("message").Str, name)
+	switch {
+	case name == "ContextOverflowError":
+		o.fail(agent.Overflow, message, time.Time{})
+	case name == "ProviderAuthError":
+		o.failStatus(401, message)
+	case gjson.Get(data.Get("responseBody").Str, "error.code").Str == "insufficient_quota":
+		o.fail(agent.Quota, message, time.Time{})
+	case name == "APIError":
+		o.failStatus(data.Get("statusCode").Int(), message)
+	default:
+		o.fail(agent.Crashed, message, time.Time{})
+	}
+}
+
+func (o *opencode) end(exit int, stderr string) {
+	switch {
+	case exit == 0 && o.requests > 0: // with its plugins off, nothing else marks the end
+		o.finish()
+	case o.req.Session != "" && len(o.seen) == 0 && strings.Contains(stderr, "Session not found"):
+		o.fail(agent.SessionLost, stderr, time.Time{})
+	}
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
+)
+
+var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// Probe implements agent.Prober.
+func (d driver) Probe(ctx context.Context, box proc.Box) (string, error) {
+	if _, err := proc.Find(d.name); err != nil {
+		return "", d.missing()
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("no answer within a minute"))
+	defer cancel()
+	cmd := proc.Cmd{Args: []string{d.name, "--version"}, Dir: os.TempDir(), Keys: true, Writable: d.state(box)}
+	stdout, stderr := &text.Ends{Limit: 4 << 10}, &text.Ends{Limit: 4 << 10}
+	asked := cmd
+	asked.Stdout, asked.Stderr = stdout, stderr
+	exit, err := box.Run(ctx, asked)
+	if err != nil {
+		return "", fmt.Errorf("run `%s --version`: %w; reinstall it with `%s`", d.name, err, d.install())
+	}
+	version := versionPattern.FindString(stdout.String())
+	switch {
+	case exit != 0 || version == "":
+		return "", fmt.Errorf("`%s --version` exited with %d and said %q; reinstall it with `%s`",
+			d.name, exit, text.Line(stdout.String()+stderr.String(), 200), d.install())
+	case slices.Compare(numbers(version), numbers(d.oldest)) < 0:
+		return "", fmt.Errorf("%s %s is too old: ralph needs %s or later; update it with `%s`", d.name, version, d.oldest, d.install())
+	case d.loggedOut != nil && d.loggedOut(ctx, box, cmd, d.args):
+		return "", fmt.Errorf("%s is not logged in; %s", d.name, d.login)
+	}
+	return d.name + " " + version, nil
+}
+
+func (p program) install() string { return "npm install -g " + p.npm + "@latest" }
+
+func (p program) missing() error {
+	return fmt.Errorf("%s is not on PATH; install it with `%s`", p.name, p.install())
+}
+
+func numbers(version string) []int {
+	var parts []int
+	for part := range strings.SplitSeq(version, ".") {
+		n, _ := strconv.Atoi(part) // versionPattern allows only digits
+		parts = append(parts, n)
+	}
+	return parts
+}
