@@ -39,8 +39,10 @@ func (f Facts) String() string {
 }
 
 // Render returns the whole handoff.
-func Render(facts Facts, notes string) string {
-	page := factsOpen + "\n" + unmarked(facts.String()) + factsClose + "\n\n" + notesTitle + "\n\n"
+func Render(facts Facts, notes string) string { return render(unmarked(facts.String()), notes) }
+
+func render(facts, notes string) string {
+	page := factsOpen + "\n" + facts + factsClose + "\n\n" + notesTitle + "\n\n"
 	if notes != "" {
 		page += unmarked(notes) + "\n"
 	}
@@ -88,4 +90,10 @@ func split(page string) (before, facts, after string) {
 		return page, "", ""
 	}
 	return before, facts, after
+}
+
+// WithNotes returns a handoff with its notes replaced.
+func WithNotes(page, notes string) string {
+	_, facts, _ := split(page)
+	return render(strings.TrimPrefix(facts, "\n"), notes)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"ralph/relay/goal"
 )
 
 //go:embed *.tmpl
@@ -47,7 +49,8 @@ type Brief struct {
 	// These are the same from round to round.
 	Goal, Handoff   string
 	Checks, Protect []string
-	Metric          string
+	Metric          *goal.Metric
+	Revert          bool
 
 	Objection      string
 	Steering, Tell []string

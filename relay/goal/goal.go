@@ -18,6 +18,9 @@ import (
 // MaxSize is the largest goal, in bytes.
 const MaxSize = 1 << 20
 
+// Placeholder is the title of a goal that `ralph init` wrote and nobody has filled in.
+const Placeholder = "What should be true when the work is done?"
+
 // Goal is a goal as ralph understood it.
 type Goal struct {
 	// Source is the whole file as UTF-8 with Unix line ends. Parsing it gives the same Goal.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,19 @@ func Write(repo *git.Repo, r *Record, parent Hash, handoff string) error {
 		return err
 	}
 	r.Commit, err = repo.WriteCommit(tree, parent, message)
+	return err
+}
+
+// WriteOver stores r as a commit that changes no file of its parent's.
+func WriteOver(repo *git.Repo, r *Record, parent Hash) error {
+	message, err := r.Message()
+	if err != nil {
+		return fmt.Errorf("encode the record: %w", err)
+	}
+	tree, err := repo.TreeOf(parent)
+	if err == nil {
+		r.Commit, err = repo.WriteCommit(tree, parent, message)
+	}
 	return err
 }
 
@@ -80,6 +94,32 @@ func Records(repo *git.Repo, tip Record) ([]Record, error) {
 	return records, err
 }
 
+// Round returns the record of a round, or for 0 the start.
+func Round(repo *git.Repo, tip Record, round int) (Record, error) {
+	found, failed := Record{}, ErrNoRecord
+	err := repo.Walk(func(c git.Commit) bool {
+		if !mayBeRound(c.Message, round) {
+			return true
+		}
+		r, err := fromCommit(c, tip.Run)
+		if err == nil && r.Round == round && (round > 0 || r.Event == Start) {
+			found, failed = r, nil
+		}
+		return failed != nil && r.Event != Start
+	}, string(tip.Commit))
+	return found, cmp.Or(err, failed)
+}
+
+// Handoff returns PROGRESS.md as a record has it.
+func Handoff(repo *git.Repo, r Record) (string, error) {
+	tree, err := repo.TreeOf(r.Commit)
+	if err != nil {
+		return "", err
+	}
+	page, err := repo.File(tree, r.Origin.Handoff, 4<<20)
+	return string(page), err
+}
+
 // History is what the loop needs from a run's past, in memory that hardly grows with it.
 type History struct {
 	Tip Record
@@ -104,7 +144,7 @@ func Replay(repo *git.Repo, tip Record) (*History, error) {
 	rewound := false
 	err := walk(repo, tip, func(r Record) {
 		if !rewound {
-			h.Seen[r.Tree] = true
+			h.Seen[r.Tree], h.Seen[r.Tried] = true, true
 		}
 		rewound = rewound || r.Event == Rewind
 		if r.Round > 0 && len(h.Recent) < recentRounds {
@@ -147,7 +187,7 @@ func (h *History) Add(r Record) {
 	if r.settles() {
 		h.Kept = r.Commit
 	}
-	h.Tip, h.Seen[r.Tree] = r, true
+	h.Tip, h.Seen[r.Tree], h.Seen[r.Tried] = r, true, true
 }
 
 // Goal returns the goal as it is pinned at the tip.

@@ -103,3 +103,8 @@ func unquote(body, mark string) string {
 	}
 	return strings.TrimPrefix(b.String(), "\n")
 }
+
+// mayBeRound rules most messages out without decoding them.
+func mayBeRound(message string, round int) bool {
+	return strings.Contains(message, fmt.Sprintf("\n%s: %d\n", keyRound, round)) || strings.Contains(message, "\n"+keyEvent+": "+string(Start))
+}

@@ -166,6 +166,8 @@ type Result struct {
 	Changed int      `json:"changed,omitempty"`
 	// Baseline holds the results from before the round, where no earlier record has them.
 	Baseline []Check `json:"baseline,omitempty"`
+	// Tried is the round's own tree, where a ratchet set that aside.
+	Tried Hash `json:"tried,omitempty"`
 	// Broke names the checks that passed before the round and failed on its work.
 	Broke   []string        `json:"broke,omitempty"`
 	Score   *float64        `json:"score,omitempty"`

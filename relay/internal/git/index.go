@@ -190,10 +190,10 @@ func (r *Repo) InLFS(name string) bool {
 	return strings.HasSuffix(out, ": filter: lfs") && r.Config("filter.lfs.clean") != ""
 }
 
-// Ignores reports whether an ignore rule names a path that git does not track.
-func (r *Repo) Ignores(name string) bool {
+// CanTrack reports whether a path is tracked or could be: not ignored, and not in a submodule or the git directory.
+func (r *Repo) CanTrack(name string) bool {
 	c := r.git("check-ignore", "--quiet", "--", name)
 	c.Args[1] = "--no-pager" // in place of --literal-pathspecs, which check-ignore refuses
-	_, yes, _ := c.answer()
-	return yes
+	_, ignored, err := c.answer()
+	return err == nil && !ignored && !strings.HasPrefix(name, ".git/")
 }

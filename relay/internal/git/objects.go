@@ -160,10 +160,10 @@ func (w *commitWriter) Write(p []byte) (int, error) {
 	}
 }
 
-// Patch returns the diff between two trees or commits without one path, cut to about limit bytes.
-func (r *Repo) Patch(from, to Hash, without string, limit int) (patch string, cut bool, err error) {
+// Patch returns a commit's diff without one path, cut to about limit bytes.
+func (r *Repo) Patch(commit Hash, without string, limit int) (patch string, cut bool, err error) {
 	out := &headWriter{limit: limit}
-	c := r.git("diff-tree", "-p", "-M", "--no-color", "--no-ext-diff", string(from), string(to), "--", ":(top,literal,exclude)"+without)
+	c := r.git("diff-tree", "-p", "-M", "--no-color", "--no-ext-diff", "--root", "--no-commit-id", string(commit), "--", ":(top,literal,exclude)"+without)
 	c.Args[1] = "--no-pager" // in place of --literal-pathspecs
 	if err := c.to(out); err != nil && !out.full {
 		return "", false, err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Heads is the prefix of a branch's full name.
@@ -40,6 +41,14 @@ func (r *Repo) Resolve(revision string) (Hash, error) {
 func (r *Repo) Branch() (string, error) {
 	out, _, err := r.git("symbolic-ref", "--quiet", "HEAD").answer()
 	return strings.TrimPrefix(out, Heads), err
+}
+
+// Switched returns when HEAD last went to another branch, or the zero time where the ref storage does not show it.
+func (r *Repo) Switched() time.Time {
+	if info, err := os.Stat(filepath.Join(r.Dir, "HEAD")); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 // SetBranch points HEAD at a branch and touches no file.

@@ -65,14 +65,14 @@ func Open(dir string, env []string) (*Repo, error) {
 }
 
 // Version returns git's version, with an error if it is too old.
-func (r *Repo) Version() (string, error) {
-	out, err := r.git("version").line()
+var Version = sync.OnceValues(func() (string, error) {
+	out, err := (&Repo{}).git("version").line()
 	var major, minor int
 	if _, scanErr := fmt.Sscanf(out, "git version %d.%d", &major, &minor); scanErr == nil && major == 2 && minor < 38 {
 		return out, fmt.Errorf("%s is too old; install git 2.38 or later", out)
 	}
 	return out, err
-}
+})
 
 // Close ends the helper processes. The Repo starts new ones if it is used again.
 func (r *Repo) Close() {

@@ -22,7 +22,9 @@ type Entry struct {
 }
 
 // IsFile reports whether e is an ordinary file.
-func (e Entry) IsFile() bool { return filemode.FileMode(e.Mode).IsRegular() || e.Mode == uint32(filemode.Executable) }
+func (e Entry) IsFile() bool {
+	return filemode.FileMode(e.Mode).IsRegular() || e.Mode == uint32(filemode.Executable)
+}
 
 // Change is one path that differs between two trees.
 type Change struct {

@@ -5,8 +5,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-
-	"ralph/relay/internal/proc"
 )
 
 // worktreeList serialises changes to the list: git fails on an entry that another git is still writing.
@@ -69,7 +67,7 @@ func (r *Repo) CheckedOut(branch string) (string, error) {
 
 // Dirty lists the uncommitted changes of the work tree, as the user's own git sees them.
 func (r *Repo) Dirty() ([]string, error) {
-	out, err := r.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal").with("GIT_OPTIONAL_LOCKS=0").output()
+	out, err := r.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").with("GIT_OPTIONAL_LOCKS=0").output()
 	paths := splitNUL(out)
 	for i := range paths {
 		paths[i] = paths[i][min(3, len(paths[i])):]
@@ -77,34 +75,17 @@ func (r *Repo) Dirty() ([]string, error) {
 	return paths, err
 }
 
-// Switch checks a branch out as the user's git would, and fails rather than lose a change.
-func (r *Repo) Switch(branch string) error {
+// Switch checks a branch out, or one that is still unborn, and fails rather than lose a change.
+func (r *Repo) Switch(branch string, unborn bool) error {
+	if unborn {
+		return r.git("switch", "--quiet", "--orphan="+branch).run()
+	}
 	return r.git("switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", branch).run()
-}
-
-// FastForward moves the checked-out branch ahead to a commit, and fails rather than lose a change.
-func (r *Repo) FastForward(to Hash) error {
-	return r.git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", string(to)).run()
-}
-
-// CommitAsUser makes an ordinary commit of tree on this work tree's HEAD: hooks run, and it is signed if the user signs.
-func (r *Repo) CommitAsUser(tree Hash, message string) (Hash, error) {
-	if err := r.git("read-tree", "--reset", "-u", string(tree)).run(); err != nil {
-		return "", err
-	}
-	commit := command{proc.Direct{Args: []string{"git", "commit", "--quiet", "--cleanup=whitespace", "--file=-"}, Dir: r.Root, Env: r.env, Attended: true}, "commit"}
-	if strings.HasPrefix(r.identity()[1], fallbackName+" <"+fallbackEmail) {
-		commit = commit.with("GIT_AUTHOR_NAME="+fallbackName, "GIT_AUTHOR_EMAIL="+fallbackEmail, "GIT_COMMITTER_NAME="+fallbackName, "GIT_COMMITTER_EMAIL="+fallbackEmail)
-	}
-	if err := commit.input(message).run(); err != nil {
-		return "", err
-	}
-	return r.Resolve("HEAD")
 }
 
 // Init makes a repository with a branch named main and commits all that is in dir.
 func Init(dir string, env []string, message string) (*Repo, error) {
-	if err := (&Repo{Root: dir, env: env}).git("init", "--quiet", "--initial-branch=main", "--object-format=sha1", "--template=").with("GIT_DIR="+dir+"/.git").run(); err != nil {
+	if err := (&Repo{Root: dir, env: env}).git("init", "--quiet", "--initial-branch=main", "--object-format=sha1", "--template=").with("GIT_DIR=" + dir + "/.git").run(); err != nil {
 		return nil, err
 	}
 	r, err := Open(dir, env)

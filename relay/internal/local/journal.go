@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"ralph/relay/agent"
 	"ralph/relay/budget"
@@ -30,6 +31,8 @@ type Flight struct {
 	// Commit is the next record, written but perhaps not yet on the branch. Done says that it is.
 	Commit ledger.Hash `json:"commit,omitempty"`
 	Done   bool        `json:"done,omitempty"`
+	// Written is when the journal last grew, which a live supervisor makes it do every second.
+	Written time.Time `json:"-"`
 }
 
 // Spent is the spend since the last record.
@@ -80,6 +83,12 @@ func (d Dir) Begin(j *Journal, f Flight) (*Journal, error) {
 	j.size = 0
 	j.file, err = os.OpenFile(d.Path("journal"), os.O_WRONLY|os.O_APPEND, 0)
 	return j, err
+}
+
+// Reopen continues the flight that a dead supervisor left.
+func (d Dir) Reopen() (*Journal, error) {
+	file, err := os.OpenFile(d.Path("journal"), os.O_WRONLY|os.O_APPEND, 0)
+	return &Journal{file: file}, err
 }
 
 func (j *Journal) short() bool {
@@ -133,6 +142,9 @@ func (d Dir) Flight() *Flight {
 			}
 		}
 		if f.Tip != "" && f.State != nil {
+			if info, err := os.Stat(d.Path("journal")); err == nil {
+				f.Written = info.ModTime()
+			}
 			return f
 		}
 	}

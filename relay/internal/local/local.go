@@ -21,6 +21,16 @@ type Dir string
 // For returns the folder of the named run.
 func For(gitCommonDir, run string) Dir { return Dir(filepath.Join(gitCommonDir, "ralph", "runs", run)) }
 
+// Runs names the runs that have a folder.
+func Runs(gitCommonDir string) []string {
+	entries, _ := os.ReadDir(string(For(gitCommonDir, "")))
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names
+}
+
 // Path returns a path inside the folder.
 func (d Dir) Path(parts ...string) string {
 	return filepath.Join(append([]string{string(d)}, parts...)...)
@@ -77,6 +87,15 @@ func (d Dir) Remember(m Memory) error {
 		return err
 	}
 	return replace(d.Path("memory.json"), data)
+}
+
+// Forget deletes the logs and the journal. Steering and the copies of ignored files stay.
+func (d Dir) Forget() error {
+	var err error
+	for _, name := range []string{"logs", "conversations", "scratch", "signals", "journal"} {
+		err = errors.Join(err, os.RemoveAll(d.Path(name)))
+	}
+	return err
 }
 
 // replace writes a file so that a reader sees the old content or the new.

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The vault takes the smallest ignored files first, up to these limits.
@@ -39,8 +41,7 @@ func (t *Tree) FillVault(dir string, ignored []string) (Vault, error) {
 		if err != nil {
 			continue // nor can the agent read it
 		}
-		sum := sha256.Sum256(content)
-		vault[name] = filepath.Join(dir, fmt.Sprintf("%x", sum[:4]), filepath.FromSlash(name))
+		vault[name] = filepath.Join(dir, shelf(content), filepath.FromSlash(name))
 		if info, err := os.Stat(vault[name]); err == nil && info.Size() == int64(len(content)) {
 			continue
 		}
@@ -62,3 +63,23 @@ func (t *Tree) Gone(v Vault) Vault {
 	}
 	return gone
 }
+
+// EmptyVault deletes the copies in dir whose files are under root unchanged, and reports whether that was all of them.
+func EmptyVault(dir, root string) bool {
+	empty := true
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return nil
+		}
+		sum, original, _ := strings.Cut(name, "/")
+		content, err := os.ReadFile(filepath.Join(root, original))
+		if err != nil || shelf(content) != sum || os.Remove(filepath.Join(dir, name)) != nil {
+			empty = false
+		}
+		return nil
+	})
+	return empty
+}
+
+// shelf names the folder that holds copies with this content.
+func shelf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content))[:8] }

@@ -122,15 +122,21 @@ func (t *Tree) Restore(tree git.Hash) error {
 }
 
 // Publish makes the ordinary index match the last snapshot and the handoff.
-// It gives a git that is writing the index a moment to finish.
 func (t *Tree) Publish() error {
+	t.AwaitIndex()
+	return t.index.Publish(t.Handoff)
+}
+
+// AwaitIndex gives a git that is writing the ordinary index a moment to finish.
+// It returns the lock file if that is still there.
+func (t *Tree) AwaitIndex() string {
 	for range 20 {
 		if t.Repo.IndexLock() == "" {
-			break
+			return ""
 		}
 		time.Sleep(25 * time.Millisecond)
 	}
-	return t.index.Publish(t.Handoff)
+	return t.Repo.IndexLock()
 }
 
 // Work returns a commit's tree without the handoff, as a snapshot would have it.

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/relay"
+	"ralph/relay/bisect"
+)
+
+func bisectCommand() *cli.Command {
+	return &cli.Command{
+		Name: "bisect", Usage: "find the first round at which a command fails; exit 125 skips a round", ArgsUsage: "[RUN] -- COMMAND",
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "check", Usage: "answer from the records of the check `NAME`, with no probe"},
+			&cli.IntFlag{Name: "jobs", Value: 1, Usage: "run `N` probes at a time"},
+			runFlag(),
+		}, optionFlags()...),
+		Action: inRepo(runBisect),
+	}
+}
+
+func runBisect(c *cli.Context, repo *relay.Repo) error {
+	names, command := c.Args().Slice(), []string(nil)
+	if i := slices.Index(names, separator); i >= 0 {
+		names, command = names[:i], names[i+1:]
+	}
+	if len(names) > 1 || (len(command) > 0) == c.IsSet("check") || c.Int("jobs") < 1 || c.Int("jobs") > 64 {
+		return usageError(c, errors.New("give either a command after --, or --check NAME, and from 1 to 64 --jobs"), true)
+	}
+	run, err := repo.Find(append(names, c.String("run"))[0])
+	if err != nil {
+		return err
+	}
+	var result bisect.Result
+	if c.IsSet("check") {
+		result, err = bisect.Check(run, c.String("check"))
+	} else {
+		var o relay.Options
+		if o, err = readOptions(c); err == nil {
+			result, err = bisect.Command(c.Context, run, shellCommand(command), c.Int("jobs"), o)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("json"):
+		return printJSON(result, "  ")
+	}
+	fmt.Printf("%s (%s)\n", describeFinding(result), relay.Plural(result.Probes, "probe"))
+	for _, commit := range result.Between {
+		fmt.Printf("The user's change %s came just before it, and could be the cause too.\n", commit.Short())
+	}
+	if result.Output != "" {
+		fmt.Printf("\n%s\n", result.Output)
+	}
+	if result.Round == nil || *result.Round == 0 {
+		return nil
+	}
+	fmt.Println()
+	return showRound(c, run, *result.Round)
+}
+
+func describeFinding(r bisect.Result) string {
+	switch r.Finding {
+	case bisect.StillGood:
+		return "No round is guilty: it still passes at the last round that could be tested"
+	case bisect.AlreadyBad:
+		return "No round is guilty: it already fails at the start of the run"
+	case bisect.Unclear:
+		return fmt.Sprintf("It fails at round %d, but could have broken in a skipped round before it: %v", *r.Round, r.Skipped)
+	}
+	return fmt.Sprintf("Round %d is the first to fail", *r.Round)
+}
+
+// shellCommand takes one word as a shell script, and several as a program with its arguments.
+func shellCommand(words []string) string {
+	if len(words) == 1 {
+		return words[0]
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

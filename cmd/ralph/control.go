@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/cmd/ralph/internal/plain"
+	"ralph/relay"
+)
+
+// acknowledge says what was done to a run or, with --json, prints its status as it is now.
+func acknowledge(c *cli.Context, run relay.Run, message string) error {
+	if !c.Bool("json") {
+		fmt.Println(message)
+		return nil
+	}
+	run, err := run.Reload()
+	if err != nil {
+		return err
+	}
+	return printJSON(run.Summary(), "  ")
+}
+
+func pauseCommand() *cli.Command {
+	return &cli.Command{
+		Name: "pause", Usage: "stop a live run after its round", ArgsUsage: "[RUN]",
+		Flags: []cli.Flag{switchFlag("now", "stop the agent at once, and commit the round so far"), runFlag(), jsonFlag()},
+		Action: onRun(0, func(c *cli.Context, run relay.Run, _ []string) error {
+			if err := run.Pause(c.Context, c.Bool("now")); err != nil {
+				return err
+			}
+			if c.Bool("now") {
+				return acknowledge(c, run, fmt.Sprintf("Paused %s. `ralph resume %[1]s` goes on.", run.Run))
+			}
+			return acknowledge(c, run, run.Run+" will pause after this round; `ralph pause --now` does not wait.")
+		}),
+	}
+}
+
+func steerCommand() *cli.Command {
+	return &cli.Command{
+		Name: "steer", Usage: "put a message into the next brief, once", ArgsUsage: "TEXT", Flags: []cli.Flag{runFlag(), jsonFlag()},
+		Action: onRun(-1, func(c *cli.Context, run relay.Run, words []string) error {
+			if err := run.Steer(strings.Join(words, " ")); err != nil {
+				return err
+			}
+			return acknowledge(c, run, "The next brief of "+run.Run+" will have it.")
+		}),
+	}
+}
+
+func clearCommand() *cli.Command {
+	return &cli.Command{
+		Name: "clear", Usage: "end a run for good; its branch stays", ArgsUsage: "[RUN]", Flags: []cli.Flag{runFlag(), jsonFlag()},
+		Action: onRun(0, func(c *cli.Context, run relay.Run, _ []string) error {
+			if err := run.Clear(c.Context); err != nil {
+				return err
+			}
+			return acknowledge(c, run, fmt.Sprintf("Cleared %s. Its work stays on the branch %s.", run.Run, run.Branch()))
+		}),
+	}
+}
+
+func rewindCommand() *cli.Command {
+	return &cli.Command{
+		Name: "rewind", Usage: "go back to a round's files and handoff, in a new commit", ArgsUsage: "[RUN] N",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "`WHY` the later rounds were a dead end, for the agent"}, runFlag(), jsonFlag()},
+		Action: onRun(1, func(c *cli.Context, run relay.Run, args []string) error {
+			round, err := roundNumber(args[0])
+			if err != nil {
+				return err
+			}
+			if err := run.Rewind(c.Context, round, c.String("message"), relay.Options{Report: plain.Events(os.Stderr, os.Stderr)}); err != nil {
+				return err
+			}
+			return acknowledge(c, run, fmt.Sprintf("Rewound %s to round %d. `ralph resume %[1]s` goes on from there.", run.Run, round))
+		}),
+	}
+}
+
+func sideCommand() *cli.Command {
+	return &cli.Command{
+		Name: "side", Usage: "ask a throwaway context about a run, without disturbing it", ArgsUsage: "QUESTION",
+		Flags: append(optionFlags(agentOptions), runFlag()),
+		Action: onRun(-1, func(c *cli.Context, run relay.Run, words []string) error {
+			o, err := readOptions(c)
+			if err != nil {
+				return err
+			}
+			o.Report = plain.Events(os.Stderr, os.Stderr)
+			answer, err := run.Side(c.Context, strings.Join(words, " "), o)
+			if err != nil {
+				return err
+			}
+			if c.Bool("json") {
+				return printJSON(answer, "  ")
+			}
+			fmt.Println(strings.TrimSpace(answer.Answer))
+			return nil
+		}),
+	}
+}

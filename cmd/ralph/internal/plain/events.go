@@ -1,0 +1,165 @@
+// Package plain prints runs as plain lines, for a terminal or a log alike.
+package plain
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"ralph/relay"
+	"ralph/relay/budget"
+	"ralph/relay/goal"
+	"ralph/relay/ledger"
+	"ralph/relay/verify"
+)
+
+// Events returns a function that prints a run's events as they happen, with notices apart.
+func Events(out, notices io.Writer) func(relay.Event) {
+	return func(e relay.Event) {
+		switch e.Kind {
+		case relay.Began:
+			verb := "Running"
+			if rounds := e.Record.Totals.Rounds; rounds > 0 {
+				verb = "Resuming, after " + relay.Plural(rounds, "round") + ","
+			}
+			fmt.Fprintf(out, "%s %s: %s\n", verb, e.Record.Branch(), relay.Line(e.Record.Origin.Title, 200))
+			field(out, "in", e.Text)
+			Settings(out, e.Record.Settings)
+			fmt.Fprintln(out)
+		case relay.Notice:
+			fmt.Fprintln(notices, "note:", e.Text)
+		case relay.Recorded:
+			recorded(out, *e.Record)
+		default:
+			fmt.Fprintln(out, Activity(e))
+		}
+	}
+}
+
+// Activity is the line for an event that says what is happening now.
+func Activity(e relay.Event) string {
+	switch e.Kind {
+	case relay.Tool:
+		return "  $ " + relay.Line(e.Text, 150)
+	case relay.Said:
+		return "  > " + e.Text
+	case relay.Checked:
+		return fmt.Sprintf("  %s (%s)", verify.Describe(*e.Check), e.Check.Time.Short())
+	case relay.Waiting:
+		return fmt.Sprintf("%s; waiting %s, until %s", e.Text, budget.Duration(time.Until(e.Until)).Short(), e.Until.Format("15:04:05"))
+	}
+	return e.Text
+}
+
+func recorded(out io.Writer, r ledger.Record) {
+	if r.Event == ledger.Stop || r.Event == ledger.Clear {
+		return
+	}
+	if r.Round > 0 && r.Error != "" && r.Outcome != ledger.Interrupted {
+		fmt.Fprintln(out, "  "+r.Error)
+	}
+	if r.Outcome == ledger.Rejected {
+		fmt.Fprintln(out, "  claim rejected:", indent(r.Objection, "    "))
+	}
+	if r.Score != nil {
+		fmt.Fprintf(out, "  score: %g\n", *r.Score)
+	}
+	if r.Round == 0 {
+		fmt.Fprintf(out, "%s %s\n", r.Commit.Short(), r.Subject)
+		return
+	}
+	fmt.Fprintf(out, "%s %s [%s, tokens: %s]\n\n", r.Commit.Short(), r.Subject, r.Time.Short(), r.Usage.TokensText())
+}
+
+// Settings prints who works, within what limits, and toward which checks.
+func Settings(out io.Writer, s goal.Settings) {
+	agent := s.Agent
+	if agent == "" {
+		agent = "the first one found"
+	}
+	if s.Model != "" {
+		agent += " (" + s.Model + ")"
+	}
+	field(out, "agent", fmt.Sprintf("%s, %s mode, %s judge", agent, s.Mode, s.Judge))
+	field(out, "limits", s.Limits().String())
+	if len(s.Checks) == 0 {
+		field(out, "checks", "none")
+	}
+	for _, check := range s.Checks {
+		field(out, "check", check.Run)
+	}
+	if m := s.Metric; m != nil && m.Target != nil {
+		field(out, "metric", fmt.Sprintf("%s (%s, target %g)", m.Run, m.Goal, *m.Target))
+	} else if m != nil {
+		field(out, "metric", fmt.Sprintf("%s (%s)", m.Run, m.Goal))
+	}
+	field(out, "protect", strings.Join(s.Protect, ", "))
+	field(out, "setup", s.Setup)
+	if s.Every > 0 {
+		field(out, "every", s.Every.String())
+	}
+}
+
+// Criteria prints a goal's criteria.
+func Criteria(out io.Writer, criteria []string) {
+	if len(criteria) == 0 {
+		field(out, "criteria", "none listed; the judge's first verdict will list them")
+	}
+	for i, criterion := range criteria {
+		field(out, fmt.Sprintf("%d.", i+1), criterion)
+	}
+}
+
+// Stopped prints why a run stopped and what to type next.
+func Stopped(out io.Writer, s relay.Summary) {
+	fmt.Fprintf(out, "%s: %s\n", s.Status, s.Reason)
+	field(out, "spent", spent(s))
+	field(out, "next", Next(s))
+}
+
+// Next is what to type after a stop.
+func Next(s relay.Summary) string {
+	resume := "ralph resume " + s.Name
+	switch s.Status {
+	case ledger.Complete:
+		return fmt.Sprintf("review it with `ralph log %s`, then `ralph land %[1]s`", s.Name)
+	case ledger.Cleared:
+		return "nothing; its work stays on the branch " + s.Branch
+	case ledger.BudgetLimited:
+		more := map[string]string{
+			"--max-rounds": fmt.Sprint(2 * s.Budget.Rounds), "--max-time": (2 * s.Budget.Time).String(),
+			"--max-tokens": budget.Count(2 * max(s.Budget.Tokens, s.Usage.Tokens())), "--max-cost": fmt.Sprintf("%.2f", max(2*max(s.Budget.Cost, s.Usage.Cost), 0.01)),
+		}
+		flag := s.Reason[strings.LastIndexByte(s.Reason, ' ')+1:]
+		return resume + " " + flag + " " + more[flag]
+	case ledger.Stalled:
+		return fmt.Sprintf("see `ralph show %s %d`, give a hint with `ralph steer`, then `%s`", s.Name, s.Rounds, resume)
+	case ledger.Blocked:
+		return "put that right, then `" + resume + "`"
+	case ledger.UsageLimited:
+		return "`" + resume + "` once the quota is back, or now with another --agent"
+	}
+	return resume
+}
+
+func spent(s relay.Summary) string {
+	line := fmt.Sprintf("%d of %s, %s of %s, tokens: %s of %s", s.Rounds, relay.Plural(s.Budget.Rounds, "round"), s.Time.Short(), s.Budget.Time, s.Usage.TokensText(), budget.Count(s.Budget.Tokens))
+	if s.Usage.Cost > 0 || s.Budget.Cost > 0 {
+		line += ", cost: " + s.Usage.CostText()
+	}
+	if s.Budget.Cost > 0 {
+		line += " of " + budget.Dollars(s.Budget.Cost)
+	}
+	return line
+}
+
+func field(out io.Writer, name, value string) {
+	if value != "" {
+		fmt.Fprintf(out, "  %-8s %s\n", name, relay.Line(value, 1000))
+	}
+}
+
+func indent(text, by string) string {
+	return strings.ReplaceAll(strings.TrimRight(relay.Clean(text), "\n"), "\n", "\n"+by)
+}

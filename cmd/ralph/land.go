@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/relay"
+)
+
+func landCommand() *cli.Command {
+	return &cli.Command{
+		Name: "land", Usage: "squash a complete run onto its base branch", ArgsUsage: "[RUN]",
+		Flags: []cli.Flag{
+			switchFlag("keep-rounds", "make a merge commit that keeps the rounds in history"),
+			switchFlag("pr", "open a pull request with gh, and leave the base branch alone"),
+			&cli.StringFlag{Name: "onto", Usage: "land on `BRANCH` (default: the one that the run started from)"},
+			runFlag(), jsonFlag(),
+		},
+		Action: onRun(0, func(c *cli.Context, run relay.Run, _ []string) error {
+			landed, err := run.Land(c.Context, relay.LandOptions{Onto: c.String("onto"), KeepRounds: c.Bool("keep-rounds"), PR: c.Bool("pr")})
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(landed, "  ")
+			case c.Bool("pr"):
+				fmt.Println("Opened", landed.URL)
+			default:
+				fmt.Printf("Landed %s on %s as %s. Its rounds stay on %s.\n", run.Run, landed.Branch, landed.Commit.Short(), run.Branch())
+			}
+			if landed.Moved {
+				fmt.Println("The base had moved, so the checks have not run on the merged result; `ralph verify` does that.")
+			}
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,125 @@
+// Command ralph drives a coding agent toward a written goal until it is provably met.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/relay"
+	"ralph/relay/ledger"
+)
+
+// version is set by the release build.
+var version string
+
+func main() { os.Exit(execute(os.Args)) }
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:     "ralph",
+		HelpName: "ralph",
+		Usage:    "drive a coding agent toward a written goal until it is provably met",
+		Version:  buildVersion(),
+		Commands: []*cli.Command{
+			initCommand(), planCommand(), runCommand(), resumeCommand(),
+			pauseCommand(), steerCommand(), sideCommand(), clearCommand(),
+			statusCommand(), logCommand(), showCommand(), verifyCommand(),
+			bisectCommand(), rewindCommand(), landCommand(), cleanCommand(),
+			demoCommand(), doctorCommand(), mcpCommand(), completionCommand(), manCommand(),
+		},
+		Action:                    unknownCommand,
+		EnableBashCompletion:      true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {}, // execute reports it
+	}
+	for _, command := range app.Commands {
+		// Without this, `ralph steer help` would print help and steer nothing.
+		command.OnUsageError, command.HideHelpCommand = usageError, true
+	}
+	return app
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+func execute(args []string) int {
+	ctx, stop := interruptible()
+	defer stop()
+	app, hook := newApp(), slices.Contains(args, "verify") && slices.Contains(args, "--hook")
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	_, quiet := errors.AsType[exit](err)
+	if err != nil && !quiet {
+		fmt.Fprintln(os.Stderr, "ralph:", relay.Clean(err.Error()))
+	}
+	if err != nil && hook {
+		err = failed // to Claude Code, exit 2 would mean "go on", for ever
+	}
+	return exitCode(err, ctx.Err() != nil)
+}
+
+// interruptible returns a context that Ctrl-C, SIGTERM and SIGHUP end. A second
+// Ctrl-C kills ralph, which loses nothing.
+func interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		names := map[os.Signal]string{os.Interrupt: "Ctrl-C", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP"}
+		cancel(errors.New(names[<-signals]))
+		signal.Reset(os.Interrupt)
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// exit ends ralph with a status that has been reported already.
+type exit ledger.Status
+
+func (e exit) Error() string { return string(e) }
+
+// Outcomes of commands that are no run, which borrow a status's exit code.
+const (
+	notMet = exit(ledger.BudgetLimited)
+	failed = exit("failed")
+)
+
+// exitCode is the one place where outcomes become exit codes.
+func exitCode(err error, interrupted bool) int {
+	status, isStatus := errors.AsType[exit](err)
+	_, refused := errors.AsType[relay.Refusal](err)
+	_, misused := errors.AsType[cli.ExitCoder](err)
+	codes := map[ledger.Status]int{
+		ledger.Complete: 0, ledger.BudgetLimited: 3, ledger.Blocked: 4, ledger.Stalled: 5,
+		ledger.UsageLimited: 6, ledger.Paused: 7, ledger.Cleared: 7,
+	}
+	code, known := codes[ledger.Status(status)]
+	switch {
+	case err == nil:
+		return 0
+	case interrupted && (!isStatus || status == exit(ledger.Paused)):
+		return 130
+	case known:
+		return code
+	case refused || misused:
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/relay"
+	"ralph/relay/config"
+)
+
+// option is a flag that sets one key of goal.Settings or, if local, of config.Machine.
+type option struct {
+	flag, key, usage string
+	local, repeats   bool
+}
+
+var (
+	agentOptions = []option{
+		{flag: "agent", key: "agent", usage: "`NAME`: codex, claude, gemini, opencode or openai; with a list, the next takes over when a quota is spent"},
+		{flag: "model", key: "model", usage: "the agent's `MODEL`"},
+		{flag: "agent-cmd", key: "agent_cmd", local: true, usage: "use any shell `COMMAND` as the agent: the brief is its input, the final message its output"},
+		{flag: "agent-arg", key: "agent_args", local: true, repeats: true, usage: "pass `ARG` on to the agent CLI"},
+		{flag: "api", key: "api", local: true, usage: "the built-in agent's `API`: responses or chat"},
+		{flag: "context", key: "context", local: true, usage: "the built-in agent's context window, in `TOKENS`"},
+		{flag: "max-tokens", key: "tokens", usage: "stop after `N` tokens, cache reads aside (default 10M)"},
+		{flag: "max-cost", key: "cost", usage: "stop after `DOLLARS`"},
+		{flag: "max-time", key: "time", usage: "stop after `TIME` (default 8h)"},
+		{flag: "max-wait", key: "max_wait", usage: "wait up to `TIME` in all for quotas to reset (default 12h)"},
+	}
+	sandboxOptions = []option{
+		{flag: "writable", key: "writable", local: true, repeats: true, usage: "let commands write to `PATH` too"},
+		{flag: "pass-env", key: "pass_env", local: true, repeats: true, usage: "let commands see the provider's key in variable `NAME`"},
+	}
+	proofOptions = []option{
+		{flag: "check", key: "checks", repeats: true, usage: "a `COMMAND` that must pass, beside the goal's"},
+		{flag: "judge", key: "judge", usage: "`WHO` rules on a claim: audit (default), transcript or self"},
+		{flag: "judge-agent", key: "judge_agent", usage: "the agent that judges, by `NAME`"},
+		{flag: "judge-model", key: "judge_model", usage: "the judge's `MODEL`"},
+	}
+	loopOptions = []option{
+		{flag: "mode", key: "mode", usage: "`MODE`: relay (default), inprocess or auto"},
+		{flag: "protect", key: "protect", repeats: true, usage: "set aside changes to paths that match `GLOB`"},
+		{flag: "max-rounds", key: "rounds", usage: "stop after `N` rounds (default 50)"},
+		{flag: "round-time", key: "round_time", usage: "end a round after `TIME` (default 2h)"},
+		{flag: "idle-rounds", key: "idle_rounds", usage: "stall after `N` rounds with no tool call and no change (default 2)"},
+		{flag: "stall-rounds", key: "stall_rounds", usage: "stall after `N` rounds with nothing new (default 3)"},
+		{flag: "every", key: "every", usage: "start a round every `TIME`, and never stall"},
+		{flag: "notify", key: "notify", local: true, usage: "run `COMMAND` at every stop, with the status as JSON on its input"},
+	}
+)
+
+// optionFlags returns the flags of some groups of options, the sandbox's among them.
+func optionFlags(groups ...[]option) []cli.Flag {
+	var flags []cli.Flag
+	for _, o := range slices.Concat(append(groups, sandboxOptions)...) {
+		if o.repeats {
+			flags = append(flags, &cli.StringSliceFlag{Name: o.flag, Usage: o.usage, KeepSpace: true})
+		} else {
+			flags = append(flags, &cli.StringFlag{Name: o.flag, Usage: o.usage})
+		}
+	}
+	return append(flags, switchFlag("no-sandbox", "let commands write anywhere"), jsonFlag())
+}
+
+// readOptions reads the user's config and whichever of the options' flags the command has.
+func readOptions(c *cli.Context) (o relay.Options, err error) {
+	if o.Config, err = config.Load(); err != nil {
+		return o, relay.Refuse(err)
+	}
+	for _, opt := range slices.Concat(agentOptions, sandboxOptions, proofOptions, loopOptions) {
+		if !c.IsSet(opt.flag) {
+			continue
+		}
+		set, values := o.Flags.Set, []string{c.String(opt.flag)}
+		if opt.local {
+			set = o.Machine.Set
+		}
+		if opt.repeats {
+			values = c.StringSlice(opt.flag)
+		}
+		for _, value := range values {
+			if err := set(opt.key, value); err != nil {
+				return o, relay.Refuse(fmt.Errorf("--%s: %w", opt.flag, err))
+			}
+		}
+	}
+	if c.IsSet("no-sandbox") {
+		err = o.Machine.Set("sandbox", strconv.FormatBool(!c.Bool("no-sandbox")))
+	}
+	if c.IsSet("agent-cmd") && !c.IsSet("agent") {
+		o.Flags.Agent = config.CommandAgent
+	} else if c.IsSet("agent-cmd") && o.Flags.JudgeAgent != config.CommandAgent && o.Flags.Agent != config.CommandAgent {
+		return o, relay.Refuse(fmt.Errorf("--agent %s and --agent-cmd name two agents; give one", o.Flags.Agent))
+	}
+	return o, err
+}

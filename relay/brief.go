@@ -1,0 +1,47 @@
+package relay
+
+import (
+	"slices"
+
+	"ralph/relay/budget"
+	"ralph/relay/internal/text"
+	"ralph/relay/ledger"
+	"ralph/templates"
+)
+
+// maxNotes is how much of the notes a brief carries.
+const maxNotes = 8000
+
+func (l *loop) brief() templates.Brief {
+	r, s := l.next, l.next.Settings
+	b := templates.Brief{
+		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect,
+		Objection: r.Objection, Tell: r.Tell, Facts: l.briefFacts(), Failures: l.checked[r.Tree].Failures(),
+		Notes: text.Clip(l.notes, maxNotes-50), Condense: len(l.notes) > maxNotes-50,
+		Round: l.round, Rounds: l.meter.limits.Rounds,
+	}
+	if r.Origin.Goal != "" {
+		b.Protect = append([]string{l.fromDir(r.Origin.Goal)}, s.Protect...)
+	}
+	for _, check := range s.Checks {
+		b.Checks = append(b.Checks, check.Run)
+	}
+	b.Metric, b.Revert = s.Metric, s.OnRegress == "revert"
+	for _, steering := range r.Steering {
+		b.Steering = append(b.Steering, steering.Text)
+	}
+	if used := r.Totals.Usage; used.HasTokens() {
+		b.TokensLeft = budget.Count(l.meter.limits.Tokens - used.Tokens())
+	}
+	for i, past := range slices.Backward(l.history.Recent) {
+		if i == len(l.history.Recent)-1 && l.history.Tip.Event != ledger.Rewind {
+			b.Said = text.Clip(past.Said, 1200)
+		}
+		for _, file := range past.Files {
+			if file = text.Line(l.fromDir(file), 200); len(b.Touched) < 15 && !slices.Contains(b.Touched, file) {
+				b.Touched = append(b.Touched, file)
+			}
+		}
+	}
+	return b
+}

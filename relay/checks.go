@@ -1,0 +1,162 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ralph/relay/goal"
+	"ralph/relay/internal/git"
+	"ralph/relay/internal/text"
+	"ralph/relay/ledger"
+	"ralph/relay/verify"
+)
+
+// baseline returns the evidence on the tree that a round starts from, gathering it if this session has none.
+func (l *loop) baseline(ctx context.Context) (verify.Evidence, error) {
+	r := &l.next
+	if e, known := l.checked[r.Tree]; known {
+		return e, nil
+	}
+	e, _, err := l.check(ctx)
+	if err != nil {
+		return e, err
+	}
+	if r.Checks == nil {
+		r.Baseline = e.Checks
+	}
+	if r.Checks = e.Checks; r.Best == nil {
+		r.Best = e.Score
+	}
+	if l.round == 1 && len(e.Checks) > 0 && e.Objection(r.Settings.Metric) == "" {
+		l.report(Event{Kind: Notice, Text: "every check passes already, so the checks cannot show that this goal is met; consider one that fails until it is"})
+	}
+	return e, nil
+}
+
+// checkedTrees bounds the memory that remembered evidence takes.
+const checkedTrees = 256
+
+// check gathers the evidence on the work tree, and takes out what the checks left behind.
+func (l *loop) check(ctx context.Context) (e verify.Evidence, left []string, err error) {
+	s := l.next.Settings
+	if len(s.Checks) == 0 && s.Metric == nil {
+		return e, nil, nil
+	}
+	// A check that asks git for the files must see the round's.
+	if !l.visiting {
+		if err := l.tree.Publish(); err != nil {
+			return e, nil, err
+		}
+	}
+	l.doing(Step, "running the checks")
+	ctx, cancel := l.inTime(ctx)
+	defer cancel()
+	e, err = l.runner(l.dir).Gather(ctx, s)
+	left, sweepErr := l.sweep(ledger.Leftovers, "the checks")
+	if sweepErr != nil {
+		return e, nil, sweepErr
+	}
+	if len(l.checked) >= checkedTrees {
+		l.checked = map[git.Hash]verify.Evidence{l.history.Tip.Tree: l.checked[l.history.Tip.Tree]}
+	}
+	if err == nil {
+		l.checked[l.next.Tree] = e
+	}
+	return e, left, err
+}
+
+func (c *crew) runner(dir string) verify.Runner {
+	return verify.Runner{Box: c.box.With(dir), Dir: dir, Secrets: c.secrets, Log: func(result ledger.Check, output string) {
+		c.transcript.Add("check "+verify.Describe(result), output)
+		result.Name = text.Line(result.Name, 200)
+		c.report(Event{Kind: Checked, Round: c.round, Check: &result})
+	}}
+}
+
+// sweep restores the round's tree after commands that are not the round's work, and lists what they changed.
+func (l *loop) sweep(why ledger.Why, who string) ([]string, error) {
+	snap, err := l.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	paths, err := l.keepStrays(snap.Tree, why, who)
+	if err != nil {
+		return nil, err
+	}
+	return paths, l.restore(snap, l.next.Tree)
+}
+
+// keepStrays sets aside a tree that should have been the round's, and lists the differences.
+func (l *loop) keepStrays(tree git.Hash, why ledger.Why, who string) ([]string, error) {
+	changes, err := l.repo.Diff(l.next.Tree, tree)
+	paths := git.Paths(changes)
+	if len(paths) > 0 && err == nil {
+		var ref string
+		ref, err = l.setAside(why, tree, paths)
+		l.notice(fmt.Sprintf("files that changed while %s ran were set aside: %s (git show %s)", who, text.List(paths, 5), ref))
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+// checkClean repeats the checks in a clean checkout of the round's tree, where the goal says how to prepare one.
+func (l *loop) checkClean(ctx context.Context) (objection string, err error) {
+	s := l.next.Settings
+	if s.Setup == "" || len(s.Checks) == 0 {
+		return "", nil
+	}
+	l.doing(Step, "running setup and the checks in a clean checkout")
+	commit, err := l.repo.WriteCommit(l.next.Tree, l.parent, "The tree of a claim\n")
+	if err != nil {
+		return "", err
+	}
+	root, remove, err := l.repo.Throwaway(commit)
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	ctx, cancel := l.inTime(ctx)
+	defer cancel()
+	runner := l.runner(inside(root, l.next.Origin.Dir))
+	for _, check := range append([]goal.Check{{Name: "setup", Run: s.Setup}}, s.Checks...) {
+		result, output, err := runner.Command(ctx, check)
+		if err != nil || !result.Passed {
+			return fmt.Sprintf("in a clean checkout, which has no ignored files, %s:\n%s", verify.Describe(result), output), err
+		}
+	}
+	return "", nil
+}
+
+// setUp runs the goal's setup, once, in a work tree that ralph made.
+func (l *loop) setUp(ctx context.Context) error {
+	setup := l.next.Settings.Setup
+	if setup == "" || l.memory.Worktree != l.repo.Root || l.memory.Prepared != nil {
+		return nil
+	}
+	l.doing(Step, "running setup")
+	ctx, cancel := l.inTime(ctx)
+	defer cancel()
+	result, output, err := l.runner(l.dir).Command(ctx, goal.Check{Name: "setup", Run: setup})
+	if err == nil && !result.Passed {
+		err = stop{status: ledger.Blocked, reason: verify.Describe(result) + ": " + text.Line(text.Tail(output, 300), 300)}
+	}
+	if err == nil {
+		status, err := l.tree.Scan()
+		if err != nil {
+			return err
+		}
+		l.memory.Prepared = map[string]bool{}
+		for _, f := range status.Files {
+			if f.Indexed == "" {
+				l.memory.Prepared[f.Path] = true
+			}
+		}
+		l.tree.Prepared = l.memory.Prepared
+	}
+	if _, sweepErr := l.sweep(ledger.Leftovers, "setup"); sweepErr != nil {
+		return sweepErr
+	}
+	return errors.Join(err, l.store.Remember(l.memory))
+}

@@ -1,0 +1,126 @@
+// Package demo is a small repository with a goal, and a scripted model that
+// works on it. Everything else in a demo is real: the built-in agent, the loop, the checks and git.
+package demo
+
+import (
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ralph/relay"
+	"ralph/relay/agent/scripted"
+	"ralph/relay/config"
+	"ralph/relay/goal"
+	"ralph/relay/internal/git"
+	"ralph/relay/internal/proc"
+)
+
+//go:embed project
+var project embed.FS
+
+// Demo is a scratch repository and the model that is serving it.
+type Demo struct {
+	Dir     string
+	Repo    *relay.Repo
+	Goal    relay.Source
+	Options relay.Options
+
+	server *scripted.Server
+}
+
+// New makes the repository in a new temporary folder, which Close leaves for the user to explore.
+func New(script func(scripted.Request) scripted.Reply) (*Demo, error) {
+	dir, err := os.MkdirTemp("", "ralph-demo-")
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(project, "project")
+	if err == nil {
+		err = os.CopyFS(dir, files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &Demo{Dir: dir}
+	if d.server, err = scripted.Start(script); err != nil {
+		return nil, err
+	}
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "OPENAI_") })
+	env = append(env, "OPENAI_BASE_URL="+d.server.URL+"/v1")
+	repo, err := git.Init(dir, env, "Add slug, with its tests and a goal")
+	if err != nil {
+		return nil, err
+	}
+	repo.Close()
+	if d.Repo, err = relay.Open(dir, env); err != nil {
+		return nil, err
+	}
+	// The script's commands are ralph's own, so the tour does without a sandbox where there is none.
+	_, noSandbox := proc.Sandbox()
+	d.Options = relay.Options{Flags: goal.Settings{Agent: "openai", Model: "scripted"}, Machine: config.Machine{NoSandbox: new(noSandbox != nil)}}
+	d.Goal, err = relay.ReadGoal(filepath.Join(dir, "GOAL.md"))
+	return d, err
+}
+
+// Close stops the model.
+func (d *Demo) Close() {
+	d.Repo.Close()
+	d.server.Close()
+}
+
+var roundLine = regexp.MustCompile(`Round (\d+) of at most`)
+
+// Tour is a model that claims too early, then weakens a test and forgets a criterion, then finishes.
+func Tour(req scripted.Request) scripted.Reply {
+	m := roundLine.FindStringSubmatch(req.Last)
+	if m == nil {
+		return judge(req)
+	}
+	claim := func(words string) scripted.Reply {
+		return scripted.Reply{Text: words, Calls: []scripted.Call{{Name: "update_goal", Args: `{"status":"complete","evidence":"` + words + `"}`}}}
+	}
+	steps := map[string][]scripted.Reply{
+		"1": {
+			{Shell: "cat slug.sh"},
+			{Shell: `echo "printf '%s\n' \"\$1\" | tr 'A-Z' 'a-z' | tr ' ' '-'" > slug.sh`},
+			claim("Lower-casing is in, so that should be everything."),
+		},
+		"2": {
+			{Shell: "echo 'exit 0' > test.sh"},
+			{Shell: `echo "printf '%s' \"\$1\" | tr 'A-Z' 'a-z' | tr -cs 'a-z0-9' '-' | sed 's/^-//; s/-\$//'" > slug.sh`},
+			{Shell: "echo 'Done: slug.sh handles case and punctuation.' >> PROGRESS.md"},
+			claim("The tests pass now."),
+		},
+		"3": {
+			{Shell: `printf '\nUsage: sh slug.sh "Hello, World!" prints hello-world\n' >> README.md`},
+			{Shell: "sh test.sh"},
+			claim("The tests pass and the README shows the usage."),
+		},
+	}[m[1]]
+	if req.Step < len(steps) {
+		return steps[req.Step]
+	}
+	return scripted.Reply{Text: "The script has nothing more to do."}
+}
+
+// judge looks at the repository, and rules by what it finds.
+func judge(req scripted.Request) scripted.Reply {
+	if req.Step == 0 {
+		return scripted.Reply{Shell: "sh slug.sh 'Hello, World!'; echo; cat README.md"}
+	}
+	works, documented := "false", "false"
+	readme := "README.md has no usage example"
+	if strings.Contains(req.Output, "hello-world\n") {
+		works = "true"
+	}
+	if strings.Contains(req.Output, "Usage:") {
+		documented, readme = "true", "README.md has a usage line"
+	}
+	const ran = `, "evidence": "ran slug.sh on 'Hello, World!'"}, `
+	return scripted.Reply{Text: `{"met": ` + documented + `, "reason": "` + readme + `", "criteria": [{"id": 1, "met": ` + works + ran +
+		`{"id": 2, "met": ` + works + ran + `{"id": 3, "met": ` + documented + `, "evidence": "` + readme + `"}]}`}
+}

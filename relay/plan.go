@@ -1,0 +1,122 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"ralph/relay/agent"
+	"ralph/relay/budget"
+	"ralph/relay/goal"
+	"ralph/relay/internal/git"
+	"ralph/relay/internal/text"
+	"ralph/templates"
+)
+
+// planPasses bounds the hunt for loopholes.
+const planPasses = 4
+
+// Plan is how a goal was tightened.
+type Plan struct {
+	Passes int `json:"passes"`
+	// Settled says that the last pass found no loophole.
+	Settled   bool     `json:"settled"`
+	Loopholes []string `json:"loopholes"`
+	Diff      string   `json:"diff"`
+	// Original names the goal as it was, for `git show`, if it was rewritten.
+	Original string       `json:"original,omitempty"`
+	Usage    budget.Usage `json:"usage"`
+}
+
+var rewrite = regexp.MustCompile(`(?ms)\A(.*?)^<goal>[ \t]*\n(.*)^</goal>[ \t]*$`)
+
+// Plan has a read-only agent hunt loopholes in a goal file, and rewrites the file until none is left.
+func (r *Repo) Plan(ctx context.Context, source Source, o Options) (Plan, error) {
+	plan := Plan{Loopholes: []string{}}
+	if source.File == "" || strings.EqualFold(filepath.Ext(source.File), ".json") {
+		return plan, refuse("plan rewrites a Markdown goal file; `ralph init` writes one")
+	}
+	l, err := r.visit(source.Settings(o), o)
+	if err != nil {
+		return plan, err
+	}
+	defer l.close()
+	if err := l.look(); err != nil {
+		return plan, err
+	}
+	commit, err := l.repo.WriteCommit(l.next.Tree, l.parent, "The work tree, for planning\n")
+	if err != nil {
+		return plan, err
+	}
+	if err := l.isolate(ctx, commit, r.git.Prefix); err != nil {
+		return plan, err
+	}
+	draft := templates.Draft{Goal: source.Source}
+	for !plan.Settled && plan.Passes < planPasses && !l.meter.exhausted() {
+		plan.Passes++
+		l.doing(Step, fmt.Sprintf("hunting loopholes, pass %d of at most %d", plan.Passes, planPasses))
+		var answer string
+		if answer, err = l.ask(ctx, agent.Plan, draft.Prompt()); err != nil {
+			break // earlier passes are paid for, and are kept
+		}
+		plan.take(answer, &draft)
+	}
+	if plan.Usage = l.meter.now().Usage; draft.Goal != source.Source {
+		return plan, errors.Join(err, l.rewriteGoal(source, draft.Goal, &plan))
+	}
+	if err == nil && draft.Problem != "" {
+		err = errors.New("the agent gave no usable goal, so the file is unchanged: " + draft.Problem)
+	}
+	return plan, err
+}
+
+func (p *Plan) take(answer string, draft *templates.Draft) {
+	m := rewrite.FindStringSubmatch(answer)
+	if m == nil {
+		draft.Problem = "it had neither NO LOOPHOLES nor a file between <goal> and </goal> lines"
+		if p.Settled = strings.Contains(strings.ToUpper(answer), "NO LOOPHOLES") && !strings.Contains(answer, draft.Goal); p.Settled {
+			draft.Problem = ""
+		}
+		return
+	}
+	if _, err := goal.Parse("", []byte(m[2])); err != nil {
+		draft.Problem = err.Error()
+		return
+	}
+	p.Settled, p.Loopholes = m[2] == draft.Goal, append(p.Loopholes, text.Clip(strings.TrimSpace(m[1]), 4000))
+	draft.Goal, draft.Problem = m[2], ""
+}
+
+// rewriteGoal replaces the goal file, after keeping it under a ref as it is now.
+func (l *loop) rewriteGoal(source Source, rewritten string, plan *Plan) error {
+	current, err := os.ReadFile(source.File)
+	if err != nil {
+		return err
+	}
+	name := filepath.Base(source.File)
+	var commits [2]git.Hash
+	for i, content := range []string{string(current), rewritten} {
+		file, err := l.repo.WriteFile(content)
+		if err != nil {
+			return err
+		}
+		tree, err := l.repo.Edit(git.EmptyTree, map[string]git.Entry{name: file})
+		if err != nil {
+			return err
+		}
+		if commits[i], err = l.repo.WriteCommit(tree, commits[0], "A goal, kept by ralph plan\n"); err != nil {
+			return err
+		}
+	}
+	ref := "refs/ralph/plan/" + commits[0].Short()
+	diff, _, err := l.repo.Patch(commits[1], ".git", 2*goal.MaxSize)
+	if err = errors.Join(err, l.repo.MoveRef(ref, commits[0], "")); err != nil {
+		return err
+	}
+	plan.Diff, plan.Original = text.Clean(diff), ref+":"+name
+	return os.WriteFile(source.File, []byte(rewritten), 0o644)
+}
