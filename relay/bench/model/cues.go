@@ -6,17 +6,17 @@ const Promise = "<promise>COMPLETE</promise>"
 // A cue is a phrase by which the model recognises what a harness's prompt asks of it.
 const (
 	readNotesCue  = "Read PROGRESS.md"
-	finalNotesCue = "TODO final"
-	auditCue      = "TODO audit"
-	wrapUpCue     = "TODO wrap"
+	finalNotesCue = "closing message is your handoff"
+	auditCue      = "You are an independent judge"
+	wrapUpCue     = "This round ends now"
 	stopHookCue   = "You are evaluating a stop-condition hook"
 	codexGoalCue  = `<codex_internal_context source="goal">`
 	summaryTag    = "<summary>"
 )
 
 var (
-	writeNotesCues = []string{"rewrite PROGRESS.md"}
-	compactCues    = []string{"CONTEXT CHECKPOINT COMPACTION", "Respond with TEXT ONLY"}
+	writeNotesCues = []string{"rewrite PROGRESS.md", `"## Notes" in PROGRESS.md`}
+	compactCues    = []string{"CONTEXT CHECKPOINT COMPACTION", "Respond with TEXT ONLY", "Write the summary it will work from"}
 )
 
 // Claude Code watches a file that a plain cat has shown, and would repeat every later

@@ -14,7 +14,7 @@ import (
 // The model finds its place from two things that it writes: the number on each
 // planned command, and the line that ends each note.
 var (
-	stepMark = regexp.MustCompile(`^.*\n.* # step (\d+)(?:\n|$)`)
+	stepMark = regexp.MustCompile(` # step (\d+)`)
 	nextMark = regexp.MustCompile(`Next is step (\d+)\.`)
 )
 
@@ -36,14 +36,14 @@ type memory struct {
 func (m *memory) place() int {
 	next := 0
 	for _, b := range m.blocks {
-		if b.Kind == meter.Call {
-			if found := stepMark.FindStringSubmatch(b.Text); found != nil {
-				next = max(next, number(found[1])+1)
-			}
-			continue
+		for _, found := range stepMark.FindAllStringSubmatch(b.Text, -1) {
+			next = max(next, number(found[1])+1)
 		}
-		for _, found := range nextMark.FindAllStringSubmatch(b.Text, -1) {
-			next = max(next, number(found[1]))
+		// Notes that are being written do not count: the turn has yet to end.
+		if b.Kind != meter.Call {
+			for _, found := range nextMark.FindAllStringSubmatch(b.Text, -1) {
+				next = max(next, number(found[1]))
+			}
 		}
 	}
 	return next

@@ -61,7 +61,7 @@ func (m Model) Answer(prompt meter.Prompt) Move {
 			return move
 		}
 		move := m.handOff(mem, at+1)
-		if move.Shell == "" && move.Call == nil {
+		if move.Shell == "" {
 			move.Step = at
 		}
 		return move
