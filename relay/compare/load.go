@@ -1,0 +1,163 @@
+package compare
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ralph/relay"
+	"ralph/relay/goal"
+	"ralph/relay/ledger"
+)
+
+// ErrNotFound says that no run is a trial of the comparison that was asked for.
+var ErrNotFound = errors.New("there is no comparison")
+
+// Load returns the named comparison or, for "", the only one. It reads local and remote-tracking branches.
+func Load(repo *relay.Repo, name string) (Result, error) {
+	runs, err := repo.Runs()
+	if err != nil {
+		return Result{}, err
+	}
+	var names []string
+	for _, run := range runs {
+		if l, ok := labelOf(run); ok && !slices.Contains(names, l.Name) {
+			names = append(names, l.Name)
+		}
+	}
+	switch list := relay.Clean(strings.Join(names, ", ")); {
+	case len(names) == 0:
+		return Result{}, relay.Refuse(fmt.Errorf("%w in this repository; start one with `ralph compare GOAL.md`", ErrNotFound))
+	case name == "" && len(names) > 1:
+		return Result{}, relay.Refuse(fmt.Errorf("there are several comparisons; name one of: %s", list))
+	case name != "" && !slices.Contains(names, name):
+		return Result{}, relay.Refuse(fmt.Errorf("%w named %q; the comparisons are: %s", ErrNotFound, name, list))
+	}
+	entries, err := entriesOf(runs, cmp.Or(name, names[0]))
+	if err != nil {
+		return Result{}, err
+	}
+	return summarise(entries), nil
+}
+
+// entry is a trial with the run and the label that it was read from.
+type entry struct {
+	Trial
+	label label
+	run   relay.Run
+	first ledger.Record
+}
+
+// entriesOf returns a comparison's trials in order. No slot has more than one that counts.
+func entriesOf(runs []relay.Run, name string) ([]entry, error) {
+	var entries []entry
+	for _, run := range runs {
+		l, ok := labelOf(run)
+		if !ok || l.Name != name {
+			continue
+		}
+		records, err := run.Records()
+		if err != nil {
+			return nil, err
+		}
+		e := entry{Trial: score(records), label: l, run: run, first: records[0]}
+		e.Run, e.Arm, e.Number = run.Run, l.Arms[l.Arm].Name, l.Number
+		entries = append(entries, e)
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.label.Arm, b.label.Arm), a.first.At.Compare(b.first.At))
+	})
+	filled := map[slot]string{}
+	for i, e := range entries {
+		switch other := filled[e.label.slot]; {
+		case !slices.Equal(e.label.Arms, entries[0].label.Arms):
+			return nil, relay.Refuse(fmt.Errorf("runs %s and %s disagree on the arms of their comparison; delete the branch that does not belong", entries[0].Run, e.Run))
+		case e.Standing == LeftOut:
+		case other != "":
+			entries[i].Standing, entries[i].Reason = LeftOut, "run "+other+" is this trial already"
+		default:
+			filled[e.label.slot] = e.Run
+		}
+	}
+	return entries, nil
+}
+
+// score reads a trial up to its first stop that is no pause. What a user does with the run after that does not count.
+func score(records []ledger.Record) Trial {
+	t := Trial{Standing: Unfinished}
+	for _, r := range records {
+		t.Status, t.Reason, t.Totals = r.Status, r.Reason, r.Totals
+		t.Events = t.add(eventsOf(r))
+		why := interference(records[0], r)
+		switch {
+		case why != "":
+			t.Standing, t.Reason = LeftOut, why
+		case r.Outage && r.Status != ledger.Complete && r.Status != ledger.Active, r.Status == ledger.UsageLimited:
+			t.Standing = LeftOut
+		case r.Status == ledger.Active || r.Status == ledger.Paused:
+			t.Interrupted = t.Interrupted || r.Outcome == ledger.Interrupted
+			continue
+		default:
+			t.Standing = Scored
+		}
+		break
+	}
+	return t
+}
+
+// interference says how a record shows that a trial was treated unlike the others.
+func interference(first, r ledger.Record) string {
+	switch {
+	case r.Status == ledger.Cleared:
+		return "it was cleared"
+	case r.Event == ledger.Edit:
+		return "its files were edited while it was stopped"
+	case r.Event == ledger.Rewind:
+		return "it was rewound"
+	case len(r.Steered) > 0:
+		return "it was steered"
+	case variantOf(r.Settings) != variantOf(first.Settings) || limitsHash(r.Settings) != limitsHash(first.Settings):
+		return "it was resumed with other settings"
+	}
+	return ""
+}
+
+func eventsOf(r ledger.Record) Events {
+	e := Events{Compactions: r.Compactions}
+	if r.Context > 0 {
+		e.PeakContext = &r.Context
+	}
+	if r.Outcome == ledger.Rejected {
+		e.RejectedClaims = 1
+	}
+	if len(r.Broke) > 0 {
+		e.Regressions = 1
+	}
+	return e
+}
+
+func (e Events) add(f Events) Events {
+	if e.PeakContext == nil || f.PeakContext != nil && *f.PeakContext > *e.PeakContext {
+		e.PeakContext = f.PeakContext
+	}
+	return Events{e.PeakContext, e.Compactions + f.Compactions, e.RejectedClaims + f.RejectedClaims, e.Regressions + f.Regressions}
+}
+
+func variantOf(s goal.Settings) Variant {
+	return Variant{Mode: s.Mode, Agent: s.Agent, Model: s.Model, Judge: s.Judge, JudgeAgent: s.JudgeAgent, JudgeModel: s.JudgeModel}
+}
+
+// limitsHash covers every setting that arms must share.
+func limitsHash(s goal.Settings) string {
+	s.Mode, s.Agent, s.Model, s.Judge, s.JudgeAgent, s.JudgeModel, s.Budget = "", "", "", "", "", "", s.Limits()
+	data, _ := json.Marshal(s) // settings are in every record, so they can be written
+	return hash(string(data))
+}
+
+func hash(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:12]
+}

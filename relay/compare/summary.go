@@ -1,0 +1,96 @@
+package compare
+
+import "time"
+
+// summarise turns a comparison's trials, of which there is at least one, into its result.
+func summarise(entries []entry) Result {
+	first, d := entries[0].first, entries[0].label.design
+	r := Result{Name: d.Name, Title: first.Origin.Title, Base: first.Origin.Parent, Budget: first.Settings.Limits(), Scripted: d.Scripted}
+	arms := make([]Arm, len(d.Arms))
+	scored := make([][]Trial, len(d.Arms))
+	ended := map[slot]bool{}
+	for _, e := range entries {
+		arm := &arms[e.label.Arm]
+		arm.PromptHash, arm.LimitsHash = e.label.Prompt, limitsHash(e.first.Settings)
+		r.Trials, r.Planned = append(r.Trials, e.Trial), max(r.Planned, e.label.Planned)
+		switch e.Standing {
+		case Scored:
+			scored[e.label.Arm], ended[e.label.slot] = append(scored[e.label.Arm], e.Trial), true
+		case LeftOut:
+			arm.LeftOut, ended[e.label.slot] = arm.LeftOut+1, true
+		}
+	}
+	for _, e := range entries {
+		if e.Standing == Unfinished {
+			delete(ended, e.label.slot)
+		}
+	}
+	for i := range arms {
+		arms[i].Variant = d.Arms[i]
+		arms[i].count(scored[i])
+	}
+	r.Arms, r.Pending = arms, r.Planned*len(arms)-len(ended)
+	r.Differences = differences(arms, scored, r.Pending == 0)
+	r.Conclusion = conclude(r)
+	return r
+}
+
+// count fills in an arm's figures from its scored trials.
+func (a *Arm) count(trials []Trial) {
+	a.Trials = len(trials)
+	for _, t := range trials {
+		if a.Events = a.add(t.Events); t.Completed() {
+			a.Completed++
+		}
+	}
+	if a.Trials > 0 {
+		a.Rate = new(wilson(a.Completed, a.Trials, alpha))
+	}
+	a.PerTrial, a.PerCompleted = figures(trials, a.Trials), figures(trials, a.Completed)
+}
+
+// reading takes one figure from a trial, and reports whether all of it is known.
+type reading func(Trial) (float64, bool)
+
+func roundsOf(t Trial) (float64, bool)  { return float64(t.Rounds), true }
+func tokensOf(t Trial) (float64, bool)  { return float64(t.Usage.Tokens()), !t.Usage.Unknown }
+func costOf(t Trial) (float64, bool)    { return t.Usage.Cost, !t.Usage.Unknown && !t.Usage.Unpriced }
+func secondsOf(t Trial) (float64, bool) { return time.Duration(t.Time).Seconds(), true }
+
+// sample returns a figure of every trial, or nil if one is unknown: the rest might not be typical.
+func sample(trials []Trial, read reading) []float64 {
+	var values []float64
+	for _, t := range trials {
+		value, known := read(t)
+		if !known {
+			return nil
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// figures returns what trials spent, divided by n.
+func figures(trials []Trial, n int) Figures {
+	each := func(read reading) *float64 {
+		values := sample(trials, read)
+		if values == nil || n == 0 {
+			return nil
+		}
+		var sum float64
+		for _, value := range values {
+			sum += value
+		}
+		return new(sum / float64(n))
+	}
+	tokens := func(kind func(Trial) int64) *float64 {
+		return each(func(t Trial) (float64, bool) { return float64(kind(t)), !t.Usage.Unknown })
+	}
+	return Figures{
+		Rounds: each(roundsOf), Tokens: each(tokensOf), Cost: each(costOf), Seconds: each(secondsOf),
+		Input:      tokens(func(t Trial) int64 { return t.Usage.Input }),
+		Cached:     tokens(func(t Trial) int64 { return t.Usage.Cached }),
+		CacheWrite: tokens(func(t Trial) int64 { return t.Usage.CacheWrite }),
+		Output:     tokens(func(t Trial) int64 { return t.Usage.Output }),
+	}
+}
