@@ -74,4 +74,18 @@ func (g *gate) close() {
 	}
 }
 
+// hideKeys returns a setting for variable, which names a script that the CLI's
+// shell sources before each command. The script unsets the providers' keys.
+func (c *call) hideKeys(variable string) (string, error) {
+	script := ":\n"
+	if own := c.req.Box.Getenv(variable); own != "" {
+		script += ". " + shellQuote(own) + "\n"
+	}
+	for _, name := range c.req.Box.Hidden() {
+		script += "unset " + name + "\n"
+	}
+	path := filepath.Join(c.req.Scratch, "hide-keys.sh")
+	return variable + "=" + path, os.WriteFile(path, []byte(script), 0o600)
+}
+
 func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -74,11 +74,11 @@ func (c *claude) command() (proc.Cmd, error) {
 	}
 	cmd.Args = append(cmd.Args, c.args...)
 
-	envFile, err := c.hideKeys()
+	hiding, err := c.hideKeys("CLAUDE_ENV_FILE")
 	if err != nil {
 		return cmd, err
 	}
-	cmd.Env = append(cmd.Env, "CLAUDE_ENV_FILE="+envFile)
+	cmd.Env = append(cmd.Env, hiding)
 	system, prompt, err := c.splitPrompt()
 	c.input.send(`{"type":"control_request","request_id":"ralph","request":{"subtype":"initialize",` +
 		`"hooks":{"PostToolBatch":[{"hookCallbackIds":["gate"]}]}` + system + `}}`)
@@ -102,19 +102,6 @@ func (c *claude) toolFlags() []string {
 		flags = append(flags, "--tools=Bash,Read,Edit,Write")
 	}
 	return flags
-}
-
-// hideKeys writes the script that Claude Code sources before each command.
-func (c *claude) hideKeys() (string, error) {
-	script := ":\n"
-	if own := c.req.Box.Getenv("CLAUDE_ENV_FILE"); own != "" {
-		script += ". " + shellQuote(own) + "\n"
-	}
-	for _, name := range c.req.Box.Hidden() {
-		script += "unset " + name + "\n"
-	}
-	path := filepath.Join(c.req.Scratch, "claude-env.sh")
-	return path, os.WriteFile(path, []byte(script), 0o600)
 }
 
 // splitPrompt moves the stable part to the system prompt, as a field for

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -36,10 +35,12 @@ func (g *gemini) command() (proc.Cmd, error) {
 	g.asks = journal{path: filepath.Join(g.req.Scratch, "asks"), lines: jsonLines(func(gjson.Result) { g.hearGate() })}
 	_, gateErr := g.gate.open(g.req.Scratch)
 	home, homeErr := g.overlayHome()
+	// Its own redaction would also take a project's variables, going by their names.
+	hiding, hidingErr := g.hideKeys("BASH_ENV")
 	cmd := proc.Cmd{
 		Args: []string{"--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"},
 		// Relaunching itself with a larger heap would double its start-up time.
-		Env:      []string{"GEMINI_CLI_HOME=" + home, geminiScratchEnv + "=" + g.req.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
+		Env:      []string{"GEMINI_CLI_HOME=" + home, geminiScratchEnv + "=" + g.req.Scratch, "GEMINI_CLI_NO_RELAUNCH=true", hiding},
 		Writable: []string{home}, Stdin: strings.NewReader(g.req.Stable + g.req.Tail), Interrupt: syscall.SIGKILL,
 	}
 	if !g.req.Box.Open {
@@ -55,7 +56,7 @@ func (g *gemini) command() (proc.Cmd, error) {
 		cmd.Args = append(cmd.Args, "--allowed-mcp-server-names=none")
 	}
 	cmd.Args = append(cmd.Args, g.args...)
-	return cmd, errors.Join(gateErr, homeErr, os.WriteFile(g.asks.path, nil, 0o600))
+	return cmd, errors.Join(gateErr, homeErr, hidingErr, os.WriteFile(g.asks.path, nil, 0o600))
 }
 
 // overlayHome makes a home for Gemini CLI that links to everything of the user's
@@ -103,18 +104,6 @@ func (g *gemini) settings(path string) (string, error) {
 	doc.set("general.maxAttempts", "2")
 	doc.set("context.includeDirectoryTree", "false") // it changes the prefix with every new file
 	doc.add("hooks.BeforeModel", `{"hooks":[{"type":"command","name":"ralph","command":`+quote(geminiHook)+`}]}`)
-
-	const redaction = "security.environmentVariableRedaction."
-	hidden, guessing := g.req.Box.Hidden(), gjson.Get(doc.text, redaction+"enabled").Bool()
-	doc.set(redaction+"enabled", "true")
-	for _, pair := range g.req.Box.Env {
-		// Redaction also guesses at secrets by name, which the user may not have asked for.
-		if name, _, _ := strings.Cut(pair, "="); slices.Contains(hidden, name) {
-			doc.add(redaction+"blocked", quote(name))
-		} else if !guessing {
-			doc.add(redaction+"allowed", quote(name))
-		}
-	}
 
 	if !g.stock {
 		doc.set("experimental.enableAgents", "false")

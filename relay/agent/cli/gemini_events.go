@@ -22,8 +22,10 @@ type gemini struct {
 	// speech gathers the pieces of the message that is arriving.
 	speech  strings.Builder
 	problem string
-	// earlier is what the conversation spent before this call.
-	earlier budget.Usage
+	// answering is set once the request under way has produced something.
+	answering bool
+	// size is the latest prompt's. Only its fall tells of a compaction.
+	size int64
 }
 
 func (g *gemini) hear(event gjson.Result) {
@@ -32,9 +34,11 @@ func (g *gemini) hear(event gjson.Result) {
 		g.result.Session = event.Get("session_id").Str
 	case "message":
 		if event.Get("role").Str == "assistant" && g.speech.Len() < maxLine {
+			g.answering = true
 			g.speech.WriteString(event.Get("content").Str)
 		}
 	case "tool_use":
+		g.answering = true
 		g.endSpeech()
 		g.tool(event.Get("tool_name").Str, mainArgument(event.Get("parameters")), true)
 	case "tool_result":
@@ -49,6 +53,8 @@ func (g *gemini) hear(event gjson.Result) {
 		g.settle(geminiUsage(count(stats, "input_tokens"), count(stats, "cached"), count(stats, "total_tokens")))
 		if event.Get("status").Str != "success" {
 			g.problem = event.Get("error.message").Str + " "
+		} else {
+			g.endAttempt()
 		}
 		g.finish()
 	}
@@ -64,9 +70,19 @@ func geminiUsage(prompt, cached, total int64) budget.Usage {
 	return budget.Usage{Input: max(prompt-cached, 0), Cached: cached, Output: max(total-prompt, 0)}
 }
 
+// endAttempt closes the account of a request that left no counts in the chat
+// file. With no answer it was refused, or it was a sub-agent's.
+func (g *gemini) endAttempt() {
+	if g.answering && g.waiting[mainThread] {
+		g.answered(mainThread, budget.Usage{}, true)
+	}
+	g.refused(mainThread)
+	g.answering = false
+}
+
 func (g *gemini) hearGate() {
 	g.readChat()
-	g.lose(mainThread)
+	g.endAttempt()
 	if g.hold() {
 		g.gate.answer(`{"continue":false,"stopReason":"ralph ended the turn"}`)
 		g.within(exitGrace)
@@ -100,9 +116,13 @@ func (g *gemini) hearChat(line gjson.Result) {
 	}
 	g.recorded[strings.Clone(id)] = true
 	u := geminiUsage(count(tokens, "input"), count(tokens, "cached"), count(tokens, "total"))
+	shrunk := u.Prompt() > 0 && u.Prompt() < g.size*2/3
+	g.size = u.Prompt()
 	if line.Get("timestamp").Time().Before(g.started) {
-		g.earlier = g.earlier.Add(u)
 		return
+	}
+	if shrunk {
+		g.report(agent.Compacted, "")
 	}
 	g.answered(mainThread, u, true)
 }

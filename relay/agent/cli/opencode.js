@@ -6,6 +6,14 @@ const { gate, hidden } = JSON.parse(process.env.RALPH_OPENCODE)
 const tell = (message) => process.stdout.write(JSON.stringify(message) + "\n")
 const running = new Set()
 
+// opencode retries a spent quota like a rate limit, and its events do not tell them apart.
+const send = globalThis.fetch
+globalThis.fetch = Object.assign(async (...args) => {
+  const response = await send(...args)
+  if (response.status === 429) tell({ type: "refusal", body: (await response.clone().text()).slice(0, 4000) })
+  return response
+}, send)
+
 export default async () => ({
   event: async ({ event: { type, properties } }) => {
     const part = properties?.part

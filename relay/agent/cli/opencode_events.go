@@ -17,6 +17,10 @@ type opencode struct {
 	seen map[string]bool
 	// answering holds the sessions whose request has begun to be answered.
 	answering map[string]bool
+	// refusal is the body of a 429 answer to the request under way.
+	refusal string
+	// abandoned says that the failure is settled, and what follows comes of stopping the process.
+	abandoned bool
 }
 
 // opencodeRetries is how often it may try a request again before the loop takes over.
@@ -29,22 +33,22 @@ func (o *opencode) hear(event gjson.Result) {
 	o.result.Session = cmp.Or(o.result.Session, session)
 	main := session == o.result.Session
 	switch kind := event.Get("type").Str; {
+	case o.abandoned:
 	case event.Get("part").IsObject():
 		o.hearPart(session, event.Get("part"), main)
 	case kind == "gate" && o.hold():
 		o.stop()
 	case kind == "gate":
+		o.refusal = ""
 		o.begin(session)
 		o.gate.answer("")
+	case kind == "refusal":
+		o.refusal = event.Get("body").Str
 	case kind == "session.compacted" && main:
 		o.report(agent.Compacted, "")
 	case kind == "session.status" && event.Get("status.type").Str == "retry":
 		o.attemptFailed(session)
-		status := event.Get("status")
-		if next := time.UnixMilli(status.Get("next").Int()); time.Until(next) > time.Minute || status.Get("attempt").Int() > opencodeRetries {
-			o.failUntil(next, status.Get("message").Str)
-			o.stop()
-		}
+		o.hearRetry(event.Get("status"))
 	case kind == "session.status" && event.Get("status.type").Str == "idle" && main:
 		o.finish()
 	case kind == "session.error":
@@ -56,6 +60,21 @@ func (o *opencode) hear(event gjson.Result) {
 		o.hearError(event.Get("error"))
 	}
 }
+
+func (o *opencode) hearRetry(status gjson.Result) {
+	switch next, message := time.UnixMilli(status.Get("next").Int()), status.Get("message").Str; {
+	case outOfCredit(o.refusal):
+		o.fail(agent.Quota, message, time.Time{})
+	case time.Until(next) > time.Minute, status.Get("attempt").Int() > opencodeRetries:
+		o.failUntil(next, message)
+	default:
+		return
+	}
+	o.abandoned = true
+	o.stop()
+}
+
+func outOfCredit(body string) bool { return gjson.Get(body, "error.code").Str == "insufficient_quota" }
 
 func (o *opencode) attemptFailed(session string) {
 	if o.answering[session] {
@@ -110,7 +129,7 @@ func (o *opencode) hearError(problem gjson.Result) {
 		o.fail(agent.Overflow, message, time.Time{})
 	case name == "ProviderAuthError":
 		o.failStatus(401, message)
-	case gjson.Get(data.Get("responseBody").Str, "error.code").Str == "insufficient_quota":
+	case outOfCredit(data.Get("responseBody").Str):
 		o.fail(agent.Quota, message, time.Time{})
 	case name == "APIError":
 		o.failStatus(data.Get("statusCode").Int(), message)

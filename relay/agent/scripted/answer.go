@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"ralph/relay/budget"
 )
@@ -70,6 +71,7 @@ func (a *answer) typed(name string, fields ...string) {
 // mayCut drops the connection if the script asked for that.
 func (a *answer) mayCut() {
 	if a.Fault == CutStream {
+		time.Sleep(100 * time.Millisecond) // or a client may see the drop before what was sent
 		panic(http.ErrAbortHandler)
 	}
 }

@@ -1,0 +1,96 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"ralph/relay/agent/cli"
+	"ralph/relay/agent/goaltools"
+	"ralph/relay/agent/mcpserver"
+)
+
+const (
+	agentsEnv = "RALPH_TEST_AGENTS"
+	// rootEnv is set in the second run of the test binary, to the folder for homes and the ralph binary.
+	rootEnv = "RALPH_TEST_ROOT"
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	switch {
+	case len(os.Args) == 2 && os.Args[1] == "mcp":
+		err = mcpserver.Serve(context.Background(), "test", goaltools.Desk(os.Getenv(goaltools.DeskEnv)).Call)
+	case os.Getenv(rootEnv) == "":
+		err = runAgain()
+	default:
+		if os.Getenv(agentsEnv) != "" {
+			err = raiseLoopback()
+		}
+		if err == nil {
+			os.Exit(m.Run())
+		}
+	}
+	if exit := new(exec.ExitError); errors.As(err, &exit) {
+		os.Exit(max(exit.ExitCode(), 1))
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "conformance:", err)
+		os.Exit(1)
+	}
+}
+
+// runAgain runs the tests with none of this machine's environment.
+func runAgain() error {
+	// Not a temporary folder: the sandbox lets agents write to those, and a real home is not one.
+	cache, err := os.UserCacheDir()
+	if err == nil {
+		err = os.MkdirAll(cache, 0o755)
+	}
+	if err != nil {
+		return err
+	}
+	root, err := os.MkdirTemp(cache, "ralph-conformance-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(root)
+	bin := filepath.Join(root, "bin")
+	if err := os.Mkdir(bin, 0o755); err != nil {
+		return err
+	}
+	tests := exec.Command(os.Args[0], os.Args[1:]...)
+	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
+	path := bin + ":/usr/bin:/bin"
+	agents := os.Getenv(agentsEnv)
+	if agents == "" {
+		announceSkip()
+	} else {
+		for _, name := range append(cli.Names(), "node") {
+			if _, err := os.Stat(filepath.Join(agents, "bin", name)); err != nil || !filepath.IsAbs(agents) {
+				return fmt.Errorf("%s must be the absolute path of a folder with bin/%s; make one with .ci/install-agents", agentsEnv, name)
+			}
+		}
+		path = filepath.Join(agents, "bin") + ":" + path
+		if err := isolate(tests); err != nil {
+			return err
+		}
+	}
+	tests.Env = []string{"PATH=" + path, rootEnv + "=" + root, agentsEnv + "=" + agents, "CI=" + os.Getenv("CI")}
+	return tests.Run()
+}
+
+const skipped = "skipped the real agent CLIs; to include them, run `.ci/install-agents DIR` and set " + agentsEnv + "=DIR"
+
+// announceSkip prefers the terminal, since `go test ./...` hides what a passing package prints.
+func announceSkip() {
+	out := os.Stderr
+	if tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		defer tty.Close()
+		out = tty
+	}
+	fmt.Fprintln(out, "conformance:", skipped)
+}
