@@ -45,6 +45,9 @@ func (r *Repo) attach(ctx context.Context, run Run, source *Source, o Options, v
 		}
 	}()
 	l.store, l.key, l.memory = run.store, run.Origin.ID, run.store.Recall(run.Origin.ID)
+	if run.Origin.Label != "" {
+		l.salt = "Trial " + run.Origin.ID + "\n"
+	}
 	l.store.DropSignals()
 	root, missing, err := r.home(run, o, l.memory)
 	if err != nil {

@@ -37,6 +37,8 @@ type crew struct {
 	// key names the prompt cache, and store is the folder for scratch and conversations.
 	key   string
 	store local.Dir
+	// salt opens every prompt of a trial, so that no other can warm its cache.
+	salt string
 
 	round      int
 	report     func(Event)
@@ -87,6 +89,9 @@ func (c *crew) attempt(ctx context.Context, t task, req agent.Request, r *reply)
 	halt := make(chan struct{})
 	req.Role, req.Round, req.Dir, req.NoTools, req.Halt = t.role, c.round, c.dir, t.noTools, halt
 	req.CacheKey, req.Scratch, req.Store, req.Box = c.key, scratch, c.store.Path("conversations"), c.box
+	if req.Stable != "" {
+		req.Stable = c.salt + req.Stable
+	}
 	if c.meter.exhausted() {
 		req.MaxRequests = wrapUpRequests
 	} else if limit := c.meter.limits.Cost; limit > 0 {
