@@ -61,6 +61,9 @@ func (l *loop) recover(run Run) error {
 	if l.meter.journal, err = l.store.Reopen(); err != nil {
 		return err
 	}
+	if l.next.Tree, err = l.tree.Work(l.parent); err != nil {
+		return err
+	}
 	l.round, l.next.Round = f.Round, f.Round
 	l.notice(fmt.Sprintf("ralph died in round %d; its work so far is recorded", f.Round))
 	t := &turn{reply: &reply{err: stop{status: ledger.Paused}}, began: run.tip.At.Add(-time.Second)}

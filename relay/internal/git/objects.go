@@ -46,8 +46,14 @@ func (r *Repo) reader() reader {
 	return reader{r, gitfs.NewObjectStorageWithOptions(dir, cache.NewObjectLRU(2*cache.MiByte), gitfs.Options{LargeObjectThreshold: 1 << 20})}
 }
 
+// Loose reports whether an object is stored in a file of its own.
+func (r *Repo) Loose(h Hash) bool {
+	_, err := os.Stat(filepath.Join(r.Common, "objects", string(h[:2]), string(h[2:])))
+	return err == nil
+}
+
 func (rd reader) cheap(h Hash) bool {
-	if _, err := os.Stat(filepath.Join(rd.repo.Common, "objects", string(h[:2]), string(h[2:]))); err == nil {
+	if rd.repo.Loose(h) {
 		return true
 	}
 	indexes, _ := filepath.Glob(filepath.Join(rd.repo.Common, "objects", "pack", "*.idx"))

@@ -71,6 +71,12 @@ func (t *Tree) Scan() (git.Status, error) { return t.index.Status(true) }
 
 // Snapshot stores the work tree's content.
 func (t *Tree) Snapshot() (Snapshot, error) {
+	// No commit has the last snapshot's tree, which lacks the handoff, so `git gc` may have pruned it.
+	if t.tree != "" && !t.Repo.Loose(t.tree) {
+		if _, err := t.index.Tree(); err != nil {
+			return Snapshot{}, err
+		}
+	}
 	status, err := t.index.Status(false)
 	if err != nil {
 		return Snapshot{}, err
