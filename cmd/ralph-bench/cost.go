@@ -27,6 +27,7 @@ func costCommand() *cli.Command {
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "chooses the job"},
 			&cli.StringSliceFlag{Name: "arms", Value: cli.NewStringSlice("*"), Usage: "run the arms that match these `PATTERNS`, such as 'loop-*,ralph-openai-*'"},
 			&cli.StringFlag{Name: "reread", Value: "needed", Usage: "which lost files are read again: none, edited, needed or wide"},
+			&cli.IntFlag{Name: "turn", Value: 1, Usage: "how many tasks the model does before it ends its turn"},
 			&cli.PathFlag{Name: "ralph", Usage: "measure this `PROGRAM` instead of building one"},
 			&cli.PathFlag{Name: "agents", Value: ".ci/tools/agents", EnvVars: []string{"RALPH_TEST_AGENTS"}, Usage: "the `FOLDER` that .ci/install-agents filled"},
 			&cli.PathFlag{Name: "keep", Usage: "keep each arm's repository and requests in this new `FOLDER`"},
@@ -43,8 +44,8 @@ func runCost(c *cli.Context) error {
 		return fmt.Errorf("cost takes only flags, not %q; see --help", c.Args().First())
 	case !known:
 		return errors.New("--reread must be none, edited, needed or wide")
-	case c.Int("calls") < 1:
-		return errors.New("--calls must be 1 or more")
+	case c.Int("calls") < 1 || c.Int("turn") < 1:
+		return errors.New("--calls and --turn must be 1 or more")
 	}
 	arms, err := bench.Arms(c.StringSlice("arms")...)
 	if err != nil {
@@ -92,6 +93,7 @@ func measure(c *cli.Context, cost bench.Cost, arms []bench.Arm) error {
 	if cost.Job, err = workload.New(goroot, c.Int("calls"), c.Uint64("seed")); err != nil {
 		return err
 	}
+	cost.Job.LengthenTurns(c.Int("turn"))
 	fmt.Fprintf(os.Stderr, "%d tool calls in %d tasks. The model is scripted: this measures harnesses, not a model's skill.\n", cost.Job.Calls, len(cost.Job.Tasks))
 	results := []bench.Result{}
 	var failures error

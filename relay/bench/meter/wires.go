@@ -77,20 +77,20 @@ func toolBlocks(tool gjson.Result) []Block {
 	}
 	var text strings.Builder
 	// Every key and value, without JSON's punctuation, which providers do not show a model either.
-	var walk func(key, value gjson.Result) bool
-	walk = func(key, value gjson.Result) bool {
-		if key.Str == "cache_control" {
-			return true
+	var walk func(gjson.Result)
+	walk = func(parent gjson.Result) {
+		for key, value := range parent.ForEach {
+			if key.Str == "cache_control" {
+				continue
+			}
+			if text.WriteString(" " + key.Str); value.Type == gjson.JSON {
+				walk(value)
+			} else {
+				text.WriteString(": " + value.String())
+			}
 		}
-		text.WriteString(" " + key.Str)
-		if value.Type == gjson.JSON {
-			value.ForEach(walk)
-		} else {
-			text.WriteString(": " + value.String())
-		}
-		return true
 	}
-	tool.ForEach(walk)
+	walk(tool)
 	return []Block{{Kind: Tools, Text: text.String(), Keep: breakpoint(tool)}}
 }
 

@@ -166,3 +166,10 @@ func (t *task) title() string {
 	}
 	return fmt.Sprintf("In %s, implement %s.", t.files[0].path, strings.Join(names, ", "))
 }
+
+// LengthenTurns makes the model end its turn only after every so many tasks.
+func (j *Job) LengthenTurns(tasks int) {
+	j.Steps = slices.DeleteFunc(j.Steps, func(s Step) bool {
+		return s.Command == "" && (s.Task+1)%tasks != 0 && s.Task != len(j.Tasks)-1
+	})
+}

@@ -1,0 +1,81 @@
+package bench
+
+import (
+	"context"
+	"go/build"
+	"strings"
+	"testing"
+
+	"ralph/relay/bench/model"
+	"ralph/relay/bench/workload"
+)
+
+func newCost(t *testing.T) Cost {
+	t.Helper()
+	job, err := workload.New(build.Default.GOROOT, 40, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Cost{Job: job, Reread: workload.Used, Dir: t.TempDir()}
+}
+
+func TestTheBuiltInAgentDoesTheSameWorkInEachMode(t *testing.T) {
+	cost := newCost(t)
+	var err error
+	if cost.Ralph, err = Build(t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+	arms, err := Arms("ralph-openai-relay", "ralph-openai-inprocess")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var results []Result
+	for _, arm := range arms {
+		result, err := cost.Run(t.Context(), arm)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.CostOf[model.Judge] == 0 || result.Cached == 0 || result.Requests < cost.Job.Calls {
+			t.Errorf("%+v", result)
+		}
+		results = append(results, result)
+	}
+	relay, inprocess := results[0], results[1]
+	if relay.Contexts != len(cost.Job.Tasks) || relay.Rereads == 0 || inprocess.Contexts != 1 || inprocess.Rereads != 0 {
+		t.Errorf("relay: %+v\ninprocess: %+v", relay, inprocess)
+	}
+	var table strings.Builder
+	if err := WriteTable(&table, append(results, Result{Arm: "peer", Peer: true, Cost: 2 * relay.Cost})); err != nil || !strings.Contains(table.String(), " 0.50 ") {
+		t.Errorf("%v:\n%s", err, &table)
+	}
+}
+
+func TestAnArmThatSkipsTheWorkHasNoCost(t *testing.T) {
+	idle := Arm{Name: "idle", run: func(ctx context.Context, s *site) error { return s.run(ctx, "ls") }}
+	if _, err := newCost(t).Run(t.Context(), idle); err == nil || !strings.Contains(err.Error(), "stopped at step 0") || !strings.Contains(err.Error(), "unfinished") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnArmSeesNothingOfThisEnvironment(t *testing.T) {
+	t.Setenv("ANTHROPIC_AUTH_TOKEN", "secret")
+	look := Arm{Name: "look", run: func(ctx context.Context, s *site) error {
+		return s.run(ctx, "sh", "-c", `echo "[$ANTHROPIC_AUTH_TOKEN$(command -v go)] $OPENAI_API_KEY ${HOME##*/look}"; exit 1`)
+	}}
+	if _, err := newCost(t).Run(t.Context(), look); err == nil || !strings.Contains(err.Error(), "[] dummy /home") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMistakesGiveTheNextStep(t *testing.T) {
+	if _, err := Arms("ralph-*", "lop-*"); err == nil || !strings.Contains(err.Error(), "choose from loop-codex") {
+		t.Errorf("got %v", err)
+	}
+	arms, err := Arms("*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := CheckAgents(t.TempDir(), arms); err == nil || !strings.Contains(err.Error(), ".ci/install-agents") {
+		t.Errorf("got %v", err)
+	}
+}
