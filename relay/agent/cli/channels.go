@@ -75,14 +75,15 @@ func (g *gate) close() {
 }
 
 // hideKeys returns a setting for variable, which names a script that the CLI's
-// shell sources before each command. The script unsets the providers' keys.
-func (c *call) hideKeys(variable string) (string, error) {
+// shell sources before each command. The script unsets the providers' keys
+// if the shell condition holds.
+func (c *call) hideKeys(variable, condition string) (string, error) {
 	script := ":\n"
 	if own := c.req.Box.Getenv(variable); own != "" {
 		script += ". " + shellQuote(own) + "\n"
 	}
 	for _, name := range c.req.Box.Hidden() {
-		script += "unset " + name + "\n"
+		script += "if " + condition + "; then unset " + name + "; fi\n"
 	}
 	path := filepath.Join(c.req.Scratch, "hide-keys.sh")
 	return variable + "=" + path, os.WriteFile(path, []byte(script), 0o600)

@@ -74,7 +74,7 @@ func (c *claude) command() (proc.Cmd, error) {
 	}
 	cmd.Args = append(cmd.Args, c.args...)
 
-	hiding, err := c.hideKeys("CLAUDE_ENV_FILE")
+	hiding, err := c.hideKeys("CLAUDE_ENV_FILE", "true")
 	if err != nil {
 		return cmd, err
 	}

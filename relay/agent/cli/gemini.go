@@ -36,11 +36,12 @@ func (g *gemini) command() (proc.Cmd, error) {
 	_, gateErr := g.gate.open(g.req.Scratch)
 	home, homeErr := g.overlayHome()
 	// Its own redaction would also take a project's variables, going by their names.
-	hiding, hidingErr := g.hideKeys("BASH_ENV")
+	// It sets GEMINI_CLI for commands, which tells them from a bash shim that starts the CLI itself.
+	hiding, hidingErr := g.hideKeys("BASH_ENV", `[ -n "$GEMINI_CLI" ]`)
 	cmd := proc.Cmd{
 		Args: []string{"--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"},
 		// Relaunching itself with a larger heap would double its start-up time.
-		Env:      []string{"GEMINI_CLI_HOME=" + home, geminiScratchEnv + "=" + g.req.Scratch, "GEMINI_CLI_NO_RELAUNCH=true", hiding},
+		Env:      []string{"GEMINI_CLI_HOME=" + home, geminiScratchEnv + "=" + g.req.Scratch, "GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_CLI=", hiding},
 		Writable: []string{home}, Stdin: strings.NewReader(g.req.Stable + g.req.Tail), Interrupt: syscall.SIGKILL,
 	}
 	if !g.req.Box.Open {

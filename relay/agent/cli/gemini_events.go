@@ -140,10 +140,19 @@ const (
 	geminiBadConfig = 52
 )
 
+// geminiComplaint drops the notices that every start prints.
+func geminiComplaint(stderr string) string {
+	const lastNotice = "automatically approved.\n"
+	if i := strings.LastIndex(stderr, lastNotice); i >= 0 {
+		return stderr[i+len(lastNotice):]
+	}
+	return text.Tail(stderr, 300)
+}
+
 func (g *gemini) end(exit int, stderr string) {
 	g.endSpeech()
 	if g.problem == "" {
-		switch detail := text.Tail(stderr, 300); {
+		switch detail := geminiComplaint(stderr); {
 		case exit == geminiNoLogin:
 			g.failStatus(http.StatusUnauthorized, detail)
 		case exit == geminiBadInput && g.req.Session != "":

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,10 @@ func runAgain() error {
 	if err := os.Mkdir(bin, 0o755); err != nil {
 		return err
 	}
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", bin, "ralph/cmd/ralph")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build ralph: %s", cmp.Or(string(out), err.Error()))
+	}
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	path := bin + ":/usr/bin:/bin"
@@ -94,3 +99,5 @@ func announceSkip() {
 	}
 	fmt.Fprintln(out, "conformance:", skipped)
 }
+
+func binDir() string { return filepath.Join(os.Getenv(rootEnv), "bin") }
