@@ -29,7 +29,7 @@ func costCommand() *cli.Command {
 			&cli.StringFlag{Name: "reread", Value: "needed", Usage: "which lost files are read again: none, edited, needed or wide"},
 			&cli.IntFlag{Name: "turn", Value: 1, Usage: "how many tasks the model does before it ends its turn"},
 			&cli.PathFlag{Name: "ralph", Usage: "measure this `PROGRAM` instead of building one"},
-			&cli.PathFlag{Name: "agents", Value: ".ci/tools/agents", EnvVars: []string{"RALPH_TEST_AGENTS"}, Usage: "the `FOLDER` that .ci/install-agents filled"},
+			&cli.PathFlag{Name: "agents", DefaultText: ".ci/tools/agents, installed on first use", EnvVars: []string{"RALPH_TEST_AGENTS"}, Usage: "the `FOLDER` that .ci/install-agents filled"},
 			&cli.PathFlag{Name: "keep", Usage: "keep each arm's repository and requests in this new `FOLDER`"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 		},
@@ -51,8 +51,8 @@ func runCost(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cost := bench.Cost{Reread: reread, Ralph: c.Path("ralph"), Agents: c.Path("agents"), Dir: c.Path("keep"), Trace: c.IsSet("keep")}
-	if err := bench.CheckAgents(cost.Agents, arms); err != nil {
+	cost := bench.Cost{Reread: reread, Ralph: c.Path("ralph"), Dir: c.Path("keep"), Trace: c.IsSet("keep")}
+	if cost.Agents, err = bench.FindAgents(c.Context, c.Path("agents"), arms); err != nil {
 		return err
 	}
 	scratch, err := os.MkdirTemp("", "cost")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 
 	"ralph/relay/agent/scripted"
@@ -65,14 +64,4 @@ func (c Cost) Run(ctx context.Context, arm Arm) (Result, error) {
 	}
 	t.result.LenientCost = math.Round(t.result.LenientCost)
 	return t.result, nil
-}
-
-// CheckAgents returns an error that gives the next step unless dir holds the CLIs that the arms run.
-func CheckAgents(dir string, arms []Arm) error {
-	for _, arm := range arms {
-		if _, err := os.Stat(filepath.Join(dir, "bin", arm.CLI)); arm.CLI != "" && err != nil {
-			return fmt.Errorf("%s needs %s in %s: install it with `.ci/install-agents %[3]s`, name another folder with --agents, or run only --arms 'ralph-openai-*'", arm.Name, arm.CLI, dir)
-		}
-	}
-	return nil
 }

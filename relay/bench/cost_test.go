@@ -75,7 +75,7 @@ func TestMistakesGiveTheNextStep(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := CheckAgents(t.TempDir(), arms); err == nil || !strings.Contains(err.Error(), ".ci/install-agents") {
+	if _, err := FindAgents(t.Context(), t.TempDir(), arms); err == nil || !strings.Contains(err.Error(), ".ci/install-agents") {
 		t.Errorf("got %v", err)
 	}
 }

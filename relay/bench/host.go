@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -30,6 +31,42 @@ func Build(dir string) (string, error) {
 	return program, nil
 }
 
+// FindAgents returns the folder whose bin holds the CLIs that the arms run. That is dir if
+// one is given, and otherwise the checkout's own, where they are installed if they are missing.
+func FindAgents(ctx context.Context, dir string, arms []Arm) (string, error) {
+	lacks := func(arm Arm) bool {
+		_, err := os.Stat(filepath.Join(dir, "bin", arm.CLI))
+		return arm.CLI != "" && err != nil
+	}
+	if dir == "" {
+		module, err := GoEnv("GOMOD")
+		if err != nil {
+			return "", err
+		}
+		ci := filepath.Join(filepath.Dir(module), ".ci")
+		if dir = filepath.Join(ci, "tools/agents"); slices.ContainsFunc(arms, lacks) {
+			fmt.Fprintln(os.Stderr, "installing the agent CLIs in", dir)
+			if _, err := attend(ctx, os.Stderr, filepath.Join(ci, "install-agents"), dir); err != nil {
+				fmt.Fprintln(os.Stderr, err)
+			}
+		}
+	}
+	if i := slices.IndexFunc(arms, lacks); i >= 0 {
+		return "", fmt.Errorf("%s needs %s in %s: install it with `.ci/install-agents %[3]s`, name another folder with --agents, "+
+			"or run only --arms 'ralph-openai-*'", arms[i].Name, arms[i].CLI, dir)
+	}
+	return dir, nil
+}
+
+// attend runs a program as the user would, here and with this environment, and returns its exit code.
+func attend(ctx context.Context, stdout io.Writer, args ...string) (int, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	return proc.Box{Open: true, Env: os.Environ()}.Run(ctx, proc.Cmd{Args: args, Dir: dir, Stdout: stdout, Stderr: os.Stderr})
+}
+
 // Isolated reports whether loopback is the only network that is up.
 func Isolated() bool {
 	links, err := net.Interfaces()
@@ -41,12 +78,7 @@ func Isolated() bool {
 // Isolate runs this program again with args in a network namespace that has only loopback, and returns its exit code.
 func Isolate(ctx context.Context, args []string) (int, error) {
 	enter := []string{"unshare", "--map-root-user", "--net", "sh", "-c", `PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"`, "sh", proc.Self()}
-	dir, err := os.Getwd()
-	if err != nil {
-		return 0, err
-	}
-	box := proc.Box{Open: true, Env: os.Environ()}
-	code, err := box.Run(ctx, proc.Cmd{Args: append(enter, args...), Dir: dir, Stdout: os.Stdout, Stderr: os.Stderr})
+	code, err := attend(ctx, os.Stdout, append(enter, args...)...)
 	if err != nil {
 		return 0, fmt.Errorf("enter a network namespace, which the agent CLIs' arms need (Linux, unshare and ip): %w", err)
 	}
