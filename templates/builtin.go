@@ -17,6 +17,11 @@ var BuiltinProject string
 //go:embed builtin-text-tools.md
 var BuiltinTextTools string
 
+// BuiltinTextResults follows tool results that are given as text. Without it a small model echoes them.
+//
+//go:embed builtin-text-results.md
+var BuiltinTextResults string
+
 // BuiltinSummarise asks for a summary of the transcript that comes before it.
 //
 //go:embed builtin-summarise.md

@@ -10,6 +10,7 @@ import (
 func TestBuiltinPrompts(t *testing.T) {
 	got := strings.Join([]string{
 		BuiltinSystem + BuiltinProject + "(AGENTS.md)\n\n(tools)\n" + BuiltinTextTools,
+		"(tool results)\n" + BuiltinTextResults,
 		"(transcript)\n" + BuiltinSummarise,
 		"(brief)" + BuiltinSummary + "(summary)\n",
 		BuiltinCutOff,

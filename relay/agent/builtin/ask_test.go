@@ -178,7 +178,7 @@ func TestToolsInTextWhereTheServerRefusesThem(t *testing.T) {
 	r.refuse(`"tools":`, http.StatusBadRequest, `{"error":{"message":"registry.ollama.ai/library/gemma:2b does not support tools"}}`)
 	equal(t, "final", r.run().Final, "done")
 	has(t, r.requests()[0].Prompt, `"name":"shell"`, "<tool_call>")
-	equal(t, "result", r.requests()[1].Last, "<tool_response>\n42\n\n</tool_response>")
+	has(t, r.requests()[1].Last, "Result:\n42\n")
 }
 
 func TestLlamaCppIsAskedWhatItLeftOut(t *testing.T) {

@@ -22,12 +22,16 @@ func (p prompt) withToolsAsText() prompt {
 		p.system += "\n<tools>[" + strings.Join(list, ",\n") + "]</tools>\n" + templates.BuiltinTextTools
 	}
 	var plain conversation
-	for _, m := range p.messages {
+	for i, m := range p.messages {
 		switch m.Role {
 		case roleUser:
 			plain.addUser(m.Text)
 		case roleTool:
-			plain.addUser("<tool_response>\n" + m.Text + "\n</tool_response>")
+			result := "Result:\n" + strings.TrimSuffix(m.Text, "\n") + "\n"
+			if i == len(p.messages)-1 || p.messages[i+1].Role == roleAssistant {
+				result += templates.BuiltinTextResults
+			}
+			plain.addUser(result)
 		default:
 			var calls []string
 			for _, c := range m.Calls {
