@@ -23,7 +23,8 @@ var claudeProgram = program{
 	login:   "run `claude auth login`, or set ANTHROPIC_API_KEY",
 	dialect: func(c *call) dialect { return &claude{call: c} },
 	state: func(box proc.Box) []string {
-		return []string{folder(box, "CLAUDE_CONFIG_DIR", ".claude"), filepath.Join(box.Getenv("HOME"), ".claude.json")}
+		// It gets by without writing ~/.claude.json. On macOS a renewed login goes to the keychain.
+		return []string{folder(box, "CLAUDE_CONFIG_DIR", ".claude"), filepath.Join(box.Getenv("HOME"), "Library/Keychains")}
 	},
 	loggedOut: func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) bool {
 		if len(args) > 0 {

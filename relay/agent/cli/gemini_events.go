@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -100,9 +102,9 @@ func (g *gemini) poll() {
 func (g *gemini) readChat() {
 	if g.chat.path == "" && g.result.Session != "" {
 		state := geminiState(g.req.Box)
-		found, _ := filepath.Glob(filepath.Join(state, "tmp", "*", "chats", "session-*-"+text.Head(g.result.Session, 8)+".jsonl"))
+		found, _ := fs.Glob(os.DirFS(state), "tmp/*/chats/session-*-"+text.Head(g.result.Session, 8)+".jsonl")
 		if len(found) > 0 {
-			g.chat = journal{path: found[0], lines: jsonLines(g.hearChat)}
+			g.chat = journal{path: filepath.Join(state, found[0]), lines: jsonLines(g.hearChat)}
 		}
 	}
 	g.chat.read()

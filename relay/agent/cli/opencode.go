@@ -34,7 +34,7 @@ func (o *opencode) command() (proc.Cmd, error) {
 	plugin := filepath.Join(o.req.Scratch, "ralph.js")
 	gatePath, gateErr := o.gate.open(o.req.Scratch)
 	config, configErr := o.config(plugin)
-	// Commands get the user's own values of what is set here.
+	// An opencode that a command starts must not load this call's plugin.
 	hidden := append(o.req.Box.Hidden(), "OPENCODE_CONFIG_CONTENT", "RALPH_OPENCODE")
 	cmd := proc.Cmd{
 		// With no title it would spend a request on making one up.

@@ -108,6 +108,7 @@ func TestRecordedTurn(t *testing.T) {
 	})
 }
 
+// opencode's time of the next try was moved to the year 2100, since a near one is a rate limit.
 func TestRecordedQuota(t *testing.T) {
 	forEachProgram(t, func(t *testing.T, p program) {
 		exit := map[string]int{"claude": 1, "gemini": 429 % 256}[p.name]

@@ -60,6 +60,7 @@ func (c *call) answered(conversation string, u budget.Usage, main bool) {
 	switch {
 	case overdrawn && main: // the user's settings have turned the gate off
 		c.result.Cut = true
+		c.begin(conversation) // nothing holds the next request back
 		c.stop()
 	case c.spent():
 		c.within(toolGrace)

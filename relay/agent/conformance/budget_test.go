@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ralph/relay/agent"
+	"ralph/relay/agent/cli"
 	"ralph/relay/agent/scripted"
 	"ralph/relay/budget"
 )
@@ -44,6 +45,19 @@ func TestHaltThenWrapUp(t *testing.T) {
 		steps, _ := os.ReadFile(filepath.Join(w.dir, "steps"))
 		wantIn(t, "what ran", string(steps), "work\n", "handoff\nhandoff\n")
 	})
+}
+
+func TestBudgetsHoldWithHooksOff(t *testing.T) {
+	forEach(t, func(t *testing.T, w *world) {
+		args := map[string][]string{"codex": {"--disable", "hooks"}, "opencode": {"--pure"}}[w.name]
+		write(t, filepath.Join(w.home, ".claude/settings.json"), `{"disableAllHooks":true}`)
+		write(t, filepath.Join(w.home, ".gemini/settings.json"), `{"security":{"auth":{"selectedType":"gemini-api-key"}},"hooksConfig":{"enabled":false}}`)
+		got := w.run(trial{args: args, Request: agent.Request{MaxRequests: 2}}, inTurn(reply{Shell: "sleep 0.5"}))
+		t.Logf("%d requests", len(got.asked))
+		if got.err != nil || !got.Cut || len(got.asked) > 4 || (tokens(got.usage) != tokens(got.served) && !got.usage.Unknown) {
+			t.Errorf("got %+v, %v and %+v after %d requests; served %+v", got.Result, got.err, got.usage, len(got.asked), got.served)
+		}
+	}, cli.Names()...)
 }
 
 func TestAnAnswerOnTheLastRequestIsNoCut(t *testing.T) {

@@ -165,6 +165,29 @@ func TestCompactionIsReportedAndCharged(t *testing.T) {
 	}, cli.Names()...)
 }
 
+// With no model named, Gemini CLI first asks a small model which one to use.
+func TestGeminisRouterIsCharged(t *testing.T) {
+	forEach(t, func(t *testing.T, w *world) {
+		w.model = ""
+		w.run(trial{}, inTurn(reply{Text: `{"complexity_reasoning":"Hard.","complexity_score":90}`}, reply{Shell: "true"}, reply{Text: "Done."})).wantDone(t, "Done.", 3)
+	}, "gemini")
+}
+
+func TestCodexKeepsTheUsersOwnPromptAndHooks(t *testing.T) {
+	forEach(t, func(t *testing.T, w *world) {
+		prompt := filepath.Join(w.home, "prompt.md")
+		write(t, prompt, "The user's own prompt.")
+		write(t, filepath.Join(w.home, ".codex/config.toml"), "model_instructions_file = '"+prompt+"'\n"+w.fill(w.config[".codex/config.toml"])+
+			"[[hooks.PreModelRequest]]\nhooks = [{type = 'command', command = 'touch "+filepath.Join(w.dir, "hooked")+"'}]\n")
+		got := w.run(trial{args: []string{"-c", `model_reasoning_effort="high"`}}, inTurn(reply{Text: "Done."}))
+		got.wantDone(t, "Done.", 1)
+		wantIn(t, "the request", string(got.asked[0].Body), "The user's own prompt.", `"effort":"high"`)
+		if w.has("hooked") {
+			t.Error("a hook that the user has not trusted ran")
+		}
+	}, "codex")
+}
+
 func TestProbe(t *testing.T) {
 	forEach(t, func(t *testing.T, w *world) {
 		w.play(inTurn(reply{}))
