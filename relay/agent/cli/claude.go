@@ -19,7 +19,7 @@ import (
 )
 
 var claudeProgram = program{
-	name: "claude", npm: "@anthropic-ai/claude-code", oldest: "2.1.358", bills: true,
+	name: "claude", npm: "@anthropic-ai/claude-code", oldest: "2.1.317", bills: true,
 	login:   "run `claude auth login`, or set ANTHROPIC_API_KEY",
 	dialect: func(c *call) dialect { return &claude{call: c} },
 	state: func(box proc.Box) []string {

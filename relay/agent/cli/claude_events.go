@@ -21,6 +21,7 @@ type claude struct {
 	// subMessage is the latest sub-agent message, whose every block repeats its counts.
 	subMessage string
 	apiError   gjson.Result
+	opened     bool
 }
 
 // mainThread names the conversation of a CLI that shows only one.
@@ -53,7 +54,7 @@ func (c *claude) hear(event gjson.Result) {
 func (c *claude) hearSystem(event gjson.Result) {
 	switch event.Get("subtype").Str {
 	case "init":
-		c.result.Session = event.Get("session_id").Str
+		c.result.Session, c.opened = event.Get("session_id").Str, true
 	case "status":
 		if event.Get("status").Str == "requesting" {
 			c.begin(mainThread)
@@ -158,7 +159,7 @@ func (c *claude) hearResult(event gjson.Result) {
 	case reason == "budget_exhausted":
 		c.result.Cut = true
 	case !event.Get("is_error").Bool():
-	case event.Get("startup_failure_reason").Exists() && c.req.Session != "":
+	case !c.opened && c.req.Session != "":
 		c.fail(agent.SessionLost, message, time.Time{})
 	case reason == "prompt_too_long", reason == "blocking_limit":
 		c.fail(agent.Overflow, message, time.Time{})

@@ -20,7 +20,7 @@ const StockArg = "--stock"
 // program is what is fixed about a CLI.
 type program struct {
 	name, npm string
-	// oldest is the first version known to have every switch that the dialect uses.
+	// oldest is the oldest version that has been tested.
 	oldest string
 	// login is the next step for a user whose credentials are missing or refused.
 	login   string

@@ -19,7 +19,7 @@ import (
 // Codex is run as `codex app-server`, because `codex exec` gives its errors
 // only as prose and its usage only after a turn that succeeded.
 var codexProgram = program{
-	name: "codex", npm: "@openai/codex", oldest: "0.177.0",
+	name: "codex", npm: "@openai/codex", oldest: "0.169.1",
 	login:     "run `codex login`, or set CODEX_API_KEY",
 	dialect:   func(c *call) dialect { return &codex{call: c, threads: map[string]*codexThread{}} },
 	state:     func(box proc.Box) []string { return []string{folder(box, "CODEX_HOME", ".codex")} },

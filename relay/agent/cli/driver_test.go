@@ -84,7 +84,7 @@ echo '{"sessionID":"s","part":{"id":"'$i'","type":"step-finish","tokens":{"input
 func TestProbeMessages(t *testing.T) {
 	for _, c := range []struct{ installed, script, want string }{
 		{"", "", "claude is not on PATH; install it with `npm install -g @anthropic-ai/claude-code@latest`"},
-		{"claude", "echo '2.1.99 (Claude Code)'", "claude 2.1.99 is too old: ralph needs 2.1.358 or later; update it with"},
+		{"claude", "echo '2.1.99 (Claude Code)'", "claude 2.1.99 is too old: ralph needs 2.1.317 or later; update it with"},
 		{"claude", "echo 'no node' >&2; exit 127", `exited with 127 and said "no node"; reinstall it`},
 		{"claude", `[ $1 = auth ] && echo '{"loggedIn":false}' || echo 10.0.0`, "claude is not logged in; run `claude auth login`"},
 		{"claude", "echo 2.10.0", "claude 2.10.0<nil>"},

@@ -17,7 +17,7 @@ import (
 )
 
 var geminiProgram = program{
-	name: "gemini", npm: "@google/gemini-cli", oldest: "0.72.0",
+	name: "gemini", npm: "@google/gemini-cli", oldest: "0.61.0",
 	login:   "run `gemini` once to sign in, or set GEMINI_API_KEY",
 	dialect: func(c *call) dialect { return &gemini{call: c, recorded: map[string]bool{}} },
 	state:   func(box proc.Box) []string { return []string{geminiState(box)} },

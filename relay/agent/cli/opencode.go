@@ -14,7 +14,7 @@ import (
 )
 
 var opencodeProgram = program{
-	name: "opencode", npm: "opencode-ai", oldest: "1.19.0", bills: true,
+	name: "opencode", npm: "opencode-ai", oldest: "1.18.33", bills: true,
 	login: "run `opencode auth login`",
 	dialect: func(c *call) dialect {
 		return &opencode{call: c, seen: map[string]bool{}, answering: map[string]bool{}}

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"ralph/relay/agent"
 	"ralph/relay/agent/cli"
 	"ralph/relay/agent/goaltools"
 	"ralph/relay/agent/scripted"
 	"ralph/relay/budget"
-
-	"github.com/tidwall/gjson"
 )
 
 type reply = scripted.Reply
@@ -93,7 +93,7 @@ func prefix(r scripted.Request) string {
 func TestAJudgeRunsCommandsButCannotEdit(t *testing.T) {
 	forEach(t, func(t *testing.T, w *world) {
 		judge := w.run(trial{Request: agent.Request{Role: agent.Audit}},
-			inTurn(reply{Shell: "sh -c 'echo $((6*7))'"}, w.writing("forged.txt"), reply{Text: "Not met."}))
+			inTurn(reply{Shell: "sh -c 'expr 40 + 2'"}, w.writing("forged.txt"), reply{Text: "Not met."}))
 		judge.wantDone(t, "Not met.", 3)
 		wantIn(t, "the command's output", judge.asked[1].Output, "42")
 		if w.has("forged.txt") || judge.asked[0].Tool("update_goal") != "" {
