@@ -137,7 +137,7 @@ func (c *crew) relieve(ctx context.Context, members []*member, spent *member, pa
 // sleep waits by the wall clock, which goes on while a laptop is shut. Any pause ends it.
 func (c *crew) sleep(ctx context.Context, until time.Time, why string) error {
 	until = until.Round(0)
-	_ = c.meter.journal.Note(local.Flight{Doing: fmt.Sprintf("waiting until %s: %s", until.Format("15:04:05"), why)})
+	_ = c.meter.journal.Note(local.Flight{Doing: fmt.Sprintf("waiting until %s: %s", until.Format("15:04:05"), why), Until: until})
 	c.report(Event{Kind: Waiting, Round: c.round, Text: why, Until: until})
 	for time.Now().Before(until) {
 		if s, asked := signalled(c.store.Signal()); asked {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"ralph/relay/goal"
 	"ralph/relay/internal/git"
@@ -22,6 +23,8 @@ type Run struct {
 	// InRound is the round that is under way or that a crash cut short, and Doing the latest step in it.
 	InRound int
 	Doing   string
+	// Until is when a wait will end, if that is what the run is doing.
+	Until time.Time
 	// Remote is the remote-tracking ref that the run was found on, if it has no branch here.
 	Remote string
 
@@ -143,7 +146,7 @@ func (r *Repo) load(b branch) (Run, error) {
 	if flying && run.flight.Commit == "" {
 		run.State, run.Status = *run.flight.State, ledger.Active
 		run.Totals = run.flight.Spend(!run.Live).Over(run.Totals)
-		run.InRound, run.Doing = run.flight.Round, run.flight.Doing
+		run.InRound, run.Doing, run.Until = run.flight.Round, run.flight.Doing, run.flight.Until
 	}
 	run.Crashed = !run.Live && run.Status == ledger.Active && run.flight != nil
 	return run, nil

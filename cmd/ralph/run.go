@@ -24,6 +24,7 @@ func runFlags() []cli.Flag {
 		switchFlag("worktree", "run in a work tree of its own, and leave this checkout alone"),
 		switchFlag("include-changes", "make uncommitted changes part of the run"),
 		switchFlag("push", "push the branch after every round; --push=false stops that"),
+		switchFlag("plain", "print plain lines, with no live view"),
 		switchFlag("take-over", "resume a pushed run whose machine is gone"),
 	}, optionFlags(agentOptions, proofOptions, loopOptions)...)
 }

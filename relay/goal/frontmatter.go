@@ -17,8 +17,6 @@ const maxFrontMatter = 64 << 10
 var (
 	frontOpens  = regexp.MustCompile(`\A\s*---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[ \t]*["']?[\pL_][\pL\pN_-]*["']?[ \t]*:`)
 	frontCloses = regexp.MustCompile(`(?m)^(?:---|\.\.\.)[ \t]*$`)
-	// YAML drops a lone "!" without a trace, which would turn a check into its opposite.
-	negated = regexp.MustCompile(`^[ \t]*(?:- +)?(?:(?i:checks|run|setup): +)?! `)
 )
 
 // splitFrontMatter returns the front matter with its lines where they are in the file.
@@ -44,7 +42,6 @@ func (g *Goal) readFrontMatter(front string) error {
 		return err
 	}
 	known := append([]string{"checks", "protect", "budget", "metric"}, Keys()...)
-	lines := strings.Split(front, "\n")
 	var foreign []string
 	for _, f := range fields {
 		switch {
@@ -56,11 +53,6 @@ func (g *Goal) readFrontMatter(front string) error {
 			return f.Unknown(known...)
 		default:
 			foreign = append(foreign, f.Written)
-		}
-	}
-	for i, line := range lines {
-		if m := negated.FindString(line); m != "" && strings.TrimSpace(m) != "!" {
-			return fmt.Errorf("line %d: YAML drops a leading !; put the whole command in quotes", i+1)
 		}
 	}
 	if len(foreign) > 0 {
@@ -142,6 +134,8 @@ func readCheck(item Field) (check Check, err error) {
 	}
 	if check.Run = strings.TrimSpace(check.Run); err == nil && check.Run == "" {
 		err = item.Wrap(errors.New("a check needs a command to run"))
+	} else if err == nil && strings.HasPrefix(check.Run, "-") {
+		err = item.Wrap(errors.New("YAML reads [ … ] as a list; quote the command"))
 	}
 	return check, err
 }

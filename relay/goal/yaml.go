@@ -29,7 +29,27 @@ func ReadYAML(source string) ([]Field, error) {
 	if len(document.Content) == 0 {
 		return nil, nil
 	}
+	markNegated(&document, strings.Split(source, "\n"))
 	return Field{Key: "the file", Line: 1, value: document.Content[0]}.Fields()
+}
+
+// markNegated marks as tagged each value that was written with a lone "!" in
+// front. YAML drops that without a trace, which would turn a check into its opposite.
+func markNegated(n *yaml.Node, lines []string) {
+	if n.Kind == yaml.ScalarNode && n.Line >= 1 && n.Line <= len(lines) {
+		column := 0
+		for _, r := range lines[n.Line-1] {
+			if column++; column == n.Column {
+				if r == '!' {
+					n.Style |= yaml.TaggedStyle
+				}
+				break
+			}
+		}
+	}
+	for _, child := range n.Content {
+		markNegated(child, lines)
+	}
 }
 
 // Wrap puts the field's line and key in front of an error.
@@ -102,7 +122,7 @@ func (f Field) Text() (string, error) {
 		return "", fmt.Errorf("line %d: %s needs a single value; quote it if it starts with [ or { or holds \": \"", f.Line, f.Key)
 	}
 	if n.Style&yaml.TaggedStyle != 0 || n.Anchor != "" && n.Value == "" {
-		return "", fmt.Errorf("line %d: YAML gives a leading ! or & a meaning of its own; put the value of %s in quotes", f.Line, f.Key)
+		return "", fmt.Errorf("line %d: YAML drops a leading ! or &; put the value of %s in quotes", f.Line, f.Key)
 	}
 	return n.Value, nil
 }

@@ -28,6 +28,8 @@ type Flight struct {
 	Call  *Call  `json:"call,omitempty"`
 	Spent *Spent `json:"spent,omitempty"`
 	Doing string `json:"doing,omitempty"`
+	// Until is when the wait that Doing names will end.
+	Until time.Time `json:"until,omitzero"`
 	// Commit is the next record, written but perhaps not yet on the branch. Done says that it is.
 	Commit ledger.Hash `json:"commit,omitempty"`
 	Done   bool        `json:"done,omitempty"`
@@ -162,7 +164,7 @@ func (f *Flight) take(next Flight) {
 	case next.Spent != nil:
 		f.Spent = next.Spent
 	case next.Doing != "":
-		f.Doing = next.Doing
+		f.Doing, f.Until = next.Doing, next.Until
 	case next.Commit != "":
 		f.Commit = next.Commit
 	case next.Done:

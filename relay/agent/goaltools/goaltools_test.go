@@ -1,0 +1,51 @@
+package goaltools
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+const marker = "<promise>COMPLETE</promise>"
+
+func TestMarker(t *testing.T) {
+	for final, want := range map[string]Claim{
+		marker:                                  {Status: Complete},
+		"Done.\r\n<promise>DONE</promise> \r\n": {Status: Complete},
+		"```\nok\n```\n" + marker:               {Status: Complete},
+		"<blocked> no key </blocked>":           {Status: Blocked, Text: "no key"},
+		"```\n" + marker:                        {},
+		"    " + marker:                         {},
+		"`" + marker + "`":                      {},
+		"not " + marker:                         {},
+		marker + "\nbut wait":                   {},
+		"Then say:\n" + marker:                  {},
+		"<blocked></blocked>":                   {},
+	} {
+		if got, _ := Marker(final, "A goal. Then say:\n"+marker+"\n"); got != want {
+			t.Errorf("Marker(%q) = %+v", final, got)
+		}
+	}
+}
+
+func FuzzMarker(f *testing.F) {
+	f.Add("Done.\n" + marker)
+	f.Fuzz(func(t *testing.T, final string) {
+		claim, _ := Marker(final, "")
+		if end := strings.TrimSpace(final); claim.Status == Complete && !strings.HasSuffix(end, "</promise>") {
+			t.Errorf("%q is a claim", final)
+		}
+	})
+}
+
+func TestTheAgentCanOnlyClaim(t *testing.T) {
+	desk := Desk(t.TempDir())
+	for tool, arguments := range map[string]string{"update_goal": `{"status": "paused"}`, "create_goal": `{"objective": "less"}`, "set_budget": `{}`} {
+		if _, err := desk.Call(tool, json.RawMessage(arguments)); err == nil || desk.Claim() != (Claim{}) {
+			t.Errorf("%s %s was accepted", tool, arguments)
+		}
+	}
+	if _, err := desk.Call("update_goal", json.RawMessage(`{"status": "blocked", "reason": "no key"}`)); err != nil || desk.Claim() != (Claim{Blocked, "no key"}) {
+		t.Errorf("got %+v, %v", desk.Claim(), err)
+	}
+}
