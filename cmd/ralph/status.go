@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/urfave/cli/v2"
 
+	"ralph/cmd/ralph/internal/live"
 	"ralph/cmd/ralph/internal/plain"
 	"ralph/relay"
 )
@@ -12,10 +15,20 @@ import (
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show where a run stands", ArgsUsage: "[RUN]",
-		Flags: []cli.Flag{switchFlag("all", "list every run"), runFlag(), jsonFlag()},
+		Flags: []cli.Flag{
+			switchFlag("all", "list every run"),
+			switchFlag("watch", "follow the run until it stops; Ctrl-C only detaches"),
+			switchFlag("plain", "with --watch, print plain lines, with no live view"),
+			runFlag(), jsonFlag(),
+		},
 		Action: func(c *cli.Context) error {
-			if c.Bool("all") {
+			switch {
+			case c.Bool("all") && c.Bool("watch"):
+				return relay.Refuse(errors.New("--watch follows one run; name it in place of --all"))
+			case c.Bool("all"):
 				return inRepo(listRuns)(c)
+			case c.Bool("watch"):
+				return onRun(0, watch)(c)
 			}
 			return onRun(0, showStatus)(c)
 		},
@@ -27,6 +40,34 @@ func showStatus(c *cli.Context, run relay.Run, _ []string) error {
 		return printJSON(run.Summary(), "  ")
 	}
 	plain.Status(os.Stdout, run)
+	return nil
+}
+
+// watch shows a run that another process supervises, until it stops or the user detaches.
+func watch(c *cli.Context, run relay.Run, _ []string) error {
+	o, err := readOptions(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		printSummary("status", run.Summary())
+	} else if plain.Status(os.Stdout, run); !run.Live {
+		return nil
+	} else {
+		fmt.Println()
+	}
+	first := run
+	report, done := display(c, live.Config{Find: func(string) (relay.Run, error) { return first.Reload() }, Side: o, Watched: run.Run})
+	run, err = live.Follow(c.Context, run, report)
+	done()
+	switch {
+	case err != nil:
+		return err
+	case !run.Live:
+		printStop(c, run.Summary())
+	case !c.Bool("json"):
+		fmt.Printf("Detached; %s goes on. `ralph pause %[1]s` stops it.\n", run.Run)
+	}
 	return nil
 }
 

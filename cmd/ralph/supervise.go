@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ralph/cmd/ralph/internal/live"
 	"ralph/cmd/ralph/internal/plain"
 	"ralph/relay"
 	"ralph/relay/ledger"
@@ -17,21 +18,44 @@ import (
 func supervise(c *cli.Context, repo *relay.Repo, o relay.Options, drive func(context.Context, relay.Options) (ledger.Record, error)) error {
 	// A reader that goes away, as in `ralph run | head`, must not end the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if o.Report = plain.Events(os.Stdout, os.Stderr); c.Bool("json") {
-		o.Report = func(e relay.Event) { _ = printJSON(e, "") }
-	}
-	last, err := drive(c.Context, o)
+	last, err := func() (ledger.Record, error) {
+		report, done := display(c, live.Config{Find: repo.Find, Side: o})
+		defer done() // a panic must not leave the terminal raw
+		o.Report = report
+		return drive(c.Context, o)
+	}()
 	if err != nil {
 		return err
 	}
-	summary := relay.Run{Record: last}.Summary()
+	printStop(c, relay.Run{Record: last}.Summary())
+	return exit(last.Status)
+}
+
+// display returns what shows a run's events: as JSON, as the live view or as plain lines. Nothing else may print until done.
+func display(c *cli.Context, config live.Config) (report func(relay.Event), done func()) {
+	switch {
+	case c.Bool("json"):
+		return func(e relay.Event) { _ = printJSON(e, "") }, func() {}
+	case !live.OnTerminal():
+		return plain.Events(os.Stdout, os.Stderr), func() {}
+	}
+	config.Plain = c.Bool("plain")
+	view := live.Open(c.Context, config)
+	return view.Report, view.Close
+}
+
+func printStop(c *cli.Context, summary relay.Summary) {
 	if c.Bool("json") {
-		_ = printJSON(struct {
-			Kind string `json:"kind"`
-			relay.Summary
-		}{"stopped", summary}, "")
+		printSummary("stopped", summary)
 	} else {
 		plain.Stopped(os.Stdout, summary)
 	}
-	return exit(last.Status)
+}
+
+// printSummary prints a status as one of a stream of events.
+func printSummary(kind string, summary relay.Summary) {
+	_ = printJSON(struct {
+		Kind string `json:"kind"`
+		relay.Summary
+	}{kind, summary}, "")
 }

@@ -1,0 +1,50 @@
+package live
+
+import (
+	"context"
+	"strings"
+
+	"ralph/relay"
+)
+
+// reply is the kind of event for what the View itself has to say.
+const reply relay.EventKind = "reply"
+
+// act does what a key asked for in the background, and prints how it went. done is closed after that.
+func (v *View) act(action func(context.Context) (string, error)) (done <-chan struct{}) {
+	finished := make(chan struct{})
+	v.actions.Go(func() {
+		defer close(finished)
+		if words, err := action(v.acting); err != nil {
+			v.Report(relay.Event{Kind: relay.Notice, Text: relay.Line(err.Error(), 600)})
+		} else if words != "" {
+			v.Report(relay.Event{Kind: reply, Text: relay.Clean(words)})
+		}
+	})
+	return finished
+}
+
+func (v *View) pause(run relay.Run, now bool) {
+	v.act(func(ctx context.Context) (string, error) {
+		if err := run.Pause(ctx, now); ctx.Err() == nil { // else the run has stopped, as was asked
+			return "", err
+		}
+		return "", nil
+	})
+}
+
+func (v *View) steer(run relay.Run, message string) {
+	v.act(func(context.Context) (string, error) {
+		return "The next brief will have it: " + message, run.Steer(message)
+	})
+}
+
+func (v *View) ask(run relay.Run, question string) (done <-chan struct{}) {
+	return v.act(func(ctx context.Context) (string, error) {
+		answer, err := run.Side(ctx, question, v.config.Side)
+		if err != nil && ctx.Err() != nil {
+			return "No answer came in time; ask again with `ralph side`: " + question, nil
+		}
+		return "Question: " + question + "\nAnswer: " + strings.TrimSpace(answer.Answer), err
+	})
+}

@@ -1,0 +1,60 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"ralph/relay"
+	"ralph/relay/ledger"
+)
+
+// Follow reports what a run that another process supervises does, until it stops
+// or ctx ends, and returns the run as it was last seen. Every record is reported;
+// of the steps in between, those that last long enough to be seen.
+func Follow(ctx context.Context, run relay.Run, report func(relay.Event)) (relay.Run, error) {
+	poll := time.NewTicker(refresh / 2)
+	defer poll.Stop()
+	for doing := ""; ; {
+		if run.Doing != doing && run.Doing != "" {
+			report(activity(run))
+		}
+		doing = run.Doing
+		// A supervisor may write its last record and go between the reading of its branch and of its lock, so look once more.
+		stopped := !run.Live
+		if !stopped {
+			select {
+			case <-ctx.Done():
+				return run, nil
+			case <-poll.C:
+			}
+		}
+		next, err := run.Reload()
+		if err == nil && next.Commit != run.Commit {
+			err, doing = reportSince(run.Commit, next, report), ""
+		}
+		if err != nil || stopped && !next.Live {
+			return next, err
+		}
+		run = next
+	}
+}
+
+func activity(run relay.Run) relay.Event {
+	return relay.Event{Kind: relay.Step, Round: run.InRound, Text: relay.Line(run.Doing, 600)}
+}
+
+func reportSince(seen ledger.Hash, run relay.Run, report func(relay.Event)) error {
+	records, err := run.Records()
+	from := slices.IndexFunc(records, func(r ledger.Record) bool { return r.Commit == seen })
+	if from < 0 { // what was seen is a later record than this reading found
+		return err
+	}
+	for _, record := range records[from+1:] {
+		for _, notice := range record.Notices {
+			report(relay.Event{Kind: relay.Notice, Round: record.Round, Text: relay.Line(notice, 600)})
+		}
+		report(relay.Event{Kind: relay.Recorded, Round: record.Round, Record: &record})
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+package live
+
+import "ralph/relay"
+
+// standing is where a run stands, as far as the panel shows it.
+type standing struct {
+	relay.Run
+	// listed are the goal's own criteria, and scores the metric's, by round.
+	listed []string
+	scores []float64
+}
+
+// reload reads the run afresh, and its history only if that has grown.
+func (s standing) reload(find func(string) (relay.Run, error), name string) (standing, error) {
+	run, err := find(name)
+	if err != nil {
+		return s, err
+	}
+	next := standing{run, s.listed, s.scores}
+	if s.Commit == "" { // a goal changes only while its run is stopped
+		pinned, err := run.Goal()
+		if err != nil {
+			return s, err
+		}
+		next.listed = pinned.Criteria
+	}
+	if run.Settings.Metric == nil || run.Commit == s.Commit {
+		return next, nil
+	}
+	rounds, err := run.Rounds()
+	next.scores = nil
+	for _, round := range rounds {
+		if round.Score != nil {
+			next.scores = append(next.scores, *round.Score)
+		}
+	}
+	return next, err
+}
+
+func (s standing) criteria() []string {
+	if len(s.listed) > 0 {
+		return s.listed
+	}
+	return s.Pinned
+}
