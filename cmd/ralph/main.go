@@ -31,7 +31,7 @@ func newApp() *cli.App {
 		Commands: []*cli.Command{
 			initCommand(), planCommand(), runCommand(), resumeCommand(),
 			pauseCommand(), steerCommand(), sideCommand(), clearCommand(),
-			statusCommand(), logCommand(), showCommand(), verifyCommand(),
+			statusCommand(), logCommand(), showCommand(), reportCommand(), verifyCommand(),
 			bisectCommand(), rewindCommand(), landCommand(), cleanCommand(),
 			demoCommand(), doctorCommand(), mcpCommand(), completionCommand(), manCommand(),
 		},

@@ -1,0 +1,68 @@
+package relay
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"ralph/progress"
+	"ralph/relay/internal/git"
+	"ralph/relay/ledger"
+)
+
+// Detail is what a record's commit holds. Its text is clean and masked, and
+// is cut between lines, so that no part of a secret escapes its mask.
+type Detail struct {
+	// Patch is the record's diff, as Run.Patch has it. Notes are the agent's part of the handoff.
+	Patch, Notes git.Excerpt
+	// Work is the commit that the patch is of.
+	Work ledger.Hash
+}
+
+// Details returns a Detail for each record, with a patch of about limit bytes at most. It
+// starts three git processes however many records there are.
+func (r Run) Details(records []ledger.Record, limit int) ([]Detail, error) {
+	const handoffLimit = 32 << 10
+	refs, err := r.repo.git.Refs("refs/ralph/aside/" + r.Run)
+	if err != nil {
+		return nil, err
+	}
+	kept := map[string]git.Hash{}
+	for _, ref := range refs {
+		kept[ref.Name] = ref.Hash
+	}
+	var commits, worked []git.Hash
+	for _, record := range records {
+		work := record.Commit
+		if i := slices.IndexFunc(record.Aside, func(a ledger.Aside) bool { return a.Why == ledger.Ratchet }); i >= 0 {
+			work = cmp.Or(kept[record.Aside[i].Ref], work)
+		}
+		commits, worked = append(commits, record.Commit), append(worked, work)
+	}
+	var pages map[git.Hash]git.Excerpt
+	read := make(chan error)
+	go func() {
+		var err error
+		pages, err = r.repo.git.Versions(commits, r.Origin.Handoff, handoffLimit)
+		read <- err
+	}()
+	patches, err := r.repo.git.Patches(worked, r.Origin.Handoff, limit)
+	if err := cmp.Or(<-read, err); err != nil {
+		return nil, err
+	}
+	details := make([]Detail, len(records))
+	for i := range details {
+		patch, page := patches[worked[i]], pages[commits[i]]
+		patch.Text, page.Text = r.Safe(patch.Text), r.Safe(progress.Notes(page.Text, page.Text))
+		details[i] = Detail{patch, page, worked[i]}
+	}
+	return details, nil
+}
+
+// Safe returns text fit to share: clean, and with this environment's secrets masked.
+func (r Run) Safe(s string) string { return r.repo.safe(s) }
+
+// ReportPath returns a place for the report of a run or a comparison that is in no work tree, and that only ralph writes to.
+func (r *Repo) ReportPath(name string) string {
+	return filepath.Join(r.git.Common, "ralph", "reports", filepath.Base(name)+".html")
+}
