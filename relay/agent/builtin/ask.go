@@ -14,6 +14,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"ralph/relay/agent"
+	"ralph/relay/agent/goaltools"
 	"ralph/relay/internal/text"
 )
 
@@ -38,8 +39,8 @@ func (t *turn) ask(ctx context.Context, c *conversation) (reply, error) {
 			return reply{}, errHalted
 		}
 		r, err := t.send(ctx, c)
-		if r.server == "llama.cpp" && !t.server.met && t.meetLlamaCpp(ctx) && len(r.Calls) == 0 && len(t.tools) > 0 {
-			continue
+		if r.server == "llama.cpp" && !t.server.met && t.meetLlamaCpp(ctx) && len(r.Calls) == 0 && len(t.toolsOf(c)) > 0 {
+			continue // the model answered without having seen its tools
 		}
 		if err == nil || ctx.Err() != nil {
 			return r, err
@@ -65,13 +66,20 @@ func (t *turn) ask(ctx context.Context, c *conversation) (reply, error) {
 	}
 }
 
+// toolsOf returns no tools for a request for a summary.
+func (t *turn) toolsOf(c *conversation) []goaltools.Tool {
+	if c != t.talk {
+		return nil
+	}
+	return t.tools
+}
+
 // send makes one request and reports what it spent.
 func (t *turn) send(ctx context.Context, c *conversation) (reply, error) {
-	p := prompt{model: t.model, cacheKey: text.Head(t.req.CacheKey, 64), system: c.System, stable: c.Stable, messages: c.Messages, refused: t.server.refused}
-	if c == t.talk {
-		p.tools = t.tools
+	p := prompt{
+		model: t.model, cacheKey: text.Head(t.req.CacheKey, 64), refused: t.server.refused,
+		system: c.System, stable: c.Stable, messages: c.Messages, tools: t.toolsOf(c),
 	}
-	tools := p.tools
 	if !p.sends(nativeTools) {
 		p = p.withToolsAsText()
 	}
@@ -85,7 +93,7 @@ func (t *turn) send(ctx context.Context, c *conversation) (reply, error) {
 	}
 	if err == nil {
 		t.server.api = name
-		r = r.withCallsFromText(tools)
+		r = r.withCallsFromText(t.toolsOf(c))
 		if c == t.talk {
 			spend.Context = r.usage.Prompt() + r.usage.Output
 		}

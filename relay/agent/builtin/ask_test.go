@@ -182,19 +182,22 @@ func TestToolsInTextWhereTheServerRefusesThem(t *testing.T) {
 }
 
 func TestLlamaCppIsAskedWhatItLeftOut(t *testing.T) {
-	r := newRig(t, agent.Options{}, scripted.Reply{Text: "I have no tools."})
-	r.front(func(w http.ResponseWriter, req *http.Request) bool {
-		w.Header().Set("Server", "llama.cpp")
-		if req.URL.Path == "/props" {
-			fmt.Fprint(w, `{"default_generation_settings":{"n_ctx":8192},"chat_template_caps":{"supports_tools":false}}`)
-		}
-		return req.URL.Path == "/props"
-	})
-	equal(t, "final", r.run().Final, "done")
-	again := r.requests()[1]
-	equal(t, "wire", again.Wire, scripted.Chat)
-	equal(t, "tools", len(again.Tools), 0)
-	has(t, again.Prompt, "<tool_call>")
-	equal(t, "spend events", len(r.texts(agent.Spend)), 2)
-	equal(t, "window", r.agent.(*builtin).server.window, 8192)
+	for template, inText := range map[string]bool{"{{ messages }}": true, "{{ tools if system }}": false} {
+		r := newRig(t, agent.Options{}, scripted.Reply{Text: "first"})
+		r.front(func(w http.ResponseWriter, req *http.Request) bool {
+			w.Header().Set("Server", "llama.cpp")
+			if req.URL.Path == "/props" {
+				fmt.Fprintf(w, `{"default_generation_settings":{"n_ctx":8192},"chat_template":%q,"chat_template_caps":{"supports_tools":false}}`, template)
+			}
+			return req.URL.Path == "/props"
+		})
+		equal(t, "asked again", r.run().Final == "done", inText)
+		r.run()
+		second := r.requests()[1]
+		equal(t, "wire", second.Wire, scripted.Chat)
+		equal(t, "tools left out", len(second.Tools) == 0, inText)
+		equal(t, "tools in the prompt", strings.Contains(second.Prompt, "<tool_call>"), inText)
+		equal(t, "spend events", len(r.texts(agent.Spend)), len(r.requests()))
+		equal(t, "window", r.agent.(*builtin).server.window, 8192)
+	}
 }

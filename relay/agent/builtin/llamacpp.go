@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"ralph/relay/agent"
@@ -40,7 +41,8 @@ func (t *turn) meetLlamaCpp(ctx context.Context) (dropsTools bool) {
 		Settings struct {
 			Window int64 `json:"n_ctx"`
 		} `json:"default_generation_settings"`
-		Template struct {
+		Template string `json:"chat_template"`
+		Supports struct {
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
 	}
@@ -48,7 +50,8 @@ func (t *turn) meetLlamaCpp(ctx context.Context) (dropsTools bool) {
 	if props.Settings.Window > 0 {
 		t.server.window = min(t.server.window, props.Settings.Window)
 	}
-	if props.Template.Tools == nil || *props.Template.Tools || t.server.refused&nativeTools != 0 {
+	// The server also says no for a template that lists tools only after a system prompt.
+	if props.Supports.Tools == nil || *props.Supports.Tools || strings.Contains(props.Template, "tools") || t.server.refused&nativeTools != 0 {
 		return false
 	}
 	t.server.refused |= nativeTools
