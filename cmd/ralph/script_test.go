@@ -43,10 +43,15 @@ func toolPath(t testing.TB, names string) string {
 // TestScripts runs each script in $WORK/repo, a repository that has the script's repo/ files in one commit on main.
 func TestScripts(t *testing.T) {
 	path := toolPath(t, tools)
+	testdata, err := filepath.Abs("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", path)
+			env.Setenv("TESTDATA", testdata)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("NEW_GIT", os.Getenv("RALPH_TEST_GIT"))
