@@ -21,11 +21,8 @@ import (
 // Start runs a goal until the run stops, and returns its last record. The same
 // goal again resumes its unfinished run. With Options.From, the source may be nil.
 func (r *Repo) Start(ctx context.Context, source *Source, o Options) (ledger.Record, error) {
-	if err := CheckNames(o.Flags, o); err != nil {
+	if err := admit(source, o); err != nil {
 		return ledger.Record{}, err
-	}
-	if source != nil && source.Title == goal.Placeholder && len(source.Criteria) == 0 {
-		return ledger.Record{}, refuse("the goal still has the title that `ralph init` gave it; replace that with what done means")
 	}
 	if o.From == "" {
 		if run, err := r.unfinished(*source, o.Name); err != nil {
@@ -43,6 +40,17 @@ func (r *Repo) Start(ctx context.Context, source *Source, o Options) (ledger.Rec
 		return ledger.Record{}, err
 	}
 	return r.resume(ctx, run, nil, o, &hired)
+}
+
+// admit refuses what is wrong whatever the repository holds.
+func admit(source *Source, o Options) error {
+	if err := CheckNames(o.Flags, o); err != nil {
+		return err
+	}
+	if source != nil && source.Title == goal.Placeholder && len(source.Criteria) == 0 {
+		return refuse("the goal still has the title that `ralph init` gave it; replace that with what done means")
+	}
+	return nil
 }
 
 // unfinished returns the run that starting this goal should resume, if there is one.
@@ -95,44 +103,62 @@ func (r *Repo) create(ctx context.Context, source *Source, o Options) (ledger.Re
 			return ledger.Record{}, team{}, err
 		}
 	}
-	if source, err = r.originate(l, source); err != nil {
+	if source, err = r.draft(ctx, l, source); err == nil {
+		err = r.found(l, source.Name(""))
+	}
+	if err != nil {
 		return ledger.Record{}, team{}, err
 	}
-	if o.Push != nil && *o.Push {
+	l.advise(*source)
+	return l.next, l.team, nil
+}
+
+// draft works out a new run's first record, and returns its goal.
+func (r *Repo) draft(ctx context.Context, l *loop, source *Source) (*Source, error) {
+	source, err := r.originate(l, source)
+	if err != nil {
+		return nil, err
+	}
+	if push := l.opts.Push; push != nil && *push {
 		if l.next.Owner, l.memory.Owner = owner(), owner(); l.repo.Remote() == "" {
-			return ledger.Record{}, team{}, errNoRemote
+			return nil, errNoRemote
 		}
 	}
 	if err := l.equip(ctx); err != nil {
-		return ledger.Record{}, team{}, err
+		return nil, err
 	}
-	if err := l.firstTree(*source); err != nil {
-		return ledger.Record{}, team{}, err
+	return source, l.firstTree(*source)
+}
+
+func (l *loop) advise(source Source) {
+	for _, notice := range slices.Concat(source.Notices, Advice(l.next.Settings)) {
+		l.opts.report(Event{Kind: Notice, Text: text.Line(notice, 600)})
 	}
+}
+
+// found names a drafted run and makes its branch.
+func (r *Repo) found(l *loop, proposed string) (err error) {
 	first := &l.next
-	if first.Run, err = r.freeName(o.Name, source.Name("")); err != nil {
-		return ledger.Record{}, team{}, err
+	if first.Run, err = r.freeName(l.opts.Name, proposed); err != nil {
+		return err
 	}
 	l.store = local.For(r.git.Common, first.Run)
 	release, err := l.store.Lock()
 	if err != nil {
-		return ledger.Record{}, team{}, Refuse(fmt.Errorf("another ralph is starting run %s; choose another --name (%w)", first.Run, err))
+		return Refuse(fmt.Errorf("another ralph is starting run %s; choose another --name (%w)", first.Run, err))
 	}
 	defer release()
-	if o.Worktree {
+	if l.opts.Worktree {
 		l.memory.Worktree = r.worktreeFor(first.Run)
 	}
 	// Logs of an earlier run of this name would pass for this one's.
 	if err := errors.Join(l.store.Forget(), os.RemoveAll(l.store.Path("inbox")), l.store.Remember(l.memory)); err != nil {
-		return ledger.Record{}, team{}, err
+		return err
 	}
 	if err := ledger.Write(l.repo, first, first.Origin.Parent, progress.Render(l.facts(*first), l.notes)); err != nil {
-		return ledger.Record{}, team{}, err
+		return err
 	}
-	for _, notice := range slices.Concat(source.Notices, Advice(first.Settings)) {
-		o.report(Event{Kind: Notice, Text: text.Line(notice, 600)})
-	}
-	return *first, l.team, l.repo.CreateRef(git.Heads+first.Branch(), first.Commit)
+	return l.repo.CreateRef(git.Heads+first.Branch(), first.Commit)
 }
 
 // freeName returns the name that was asked for, or the proposed one made unique.

@@ -32,7 +32,7 @@ func newApp() *cli.App {
 			initCommand(), planCommand(), runCommand(), resumeCommand(),
 			pauseCommand(), steerCommand(), sideCommand(), clearCommand(),
 			statusCommand(), logCommand(), showCommand(), reportCommand(), verifyCommand(),
-			bisectCommand(), rewindCommand(), landCommand(), cleanCommand(),
+			compareCommand(), bisectCommand(), rewindCommand(), landCommand(), cleanCommand(),
 			demoCommand(), doctorCommand(), mcpCommand(), completionCommand(), manCommand(),
 		},
 		Action:                    unknownCommand,

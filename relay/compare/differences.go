@@ -34,7 +34,7 @@ func differences(arms []Arm, trials [][]Trial, final bool) []Difference {
 				continue
 			}
 			tests = append(tests, test{a, b, Completion, func(miss float64) Estimate {
-				return newcombe(wilson(a.Completed, a.Trials, miss), wilson(b.Completed, b.Trials, miss))
+				return newcombe(a.Rate.Value, b.Rate.Value, min(a.Trials, b.Trials), miss)
 			}})
 			for _, s := range spending {
 				if x, y := sample(trials[i], s.read), sample(trials[j], s.read); len(x) > 1 && len(y) > 1 {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,14 @@ import (
 
 // ErrNotFound says that no run is a trial of the comparison that was asked for.
 var ErrNotFound = errors.New("there is no comparison")
+
+// Gather is Load with the trials that were pushed to the remote.
+func Gather(ctx context.Context, repo *relay.Repo, name string) (Result, error) {
+	if err := repo.Fetch(ctx, ""); err != nil {
+		return Result{}, fmt.Errorf("fetch the trials: %w", err)
+	}
+	return Load(repo, name)
+}
 
 // Load returns the named comparison or, for "", the only one. It reads local and remote-tracking branches.
 func Load(repo *relay.Repo, name string) (Result, error) {
@@ -41,7 +50,12 @@ func Load(repo *relay.Repo, name string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return summarise(entries), nil
+	first, d := entries[0].first, entries[0].label.design
+	r := Result{Name: d.Name, Title: first.Origin.Title, Base: first.Origin.Parent, Budget: first.Settings.Limits(), Scripted: d.Scripted}
+	for _, arm := range d.Arms {
+		r.Arms = append(r.Arms, Arm{Variant: arm})
+	}
+	return summarise(r, entries), nil
 }
 
 // entry is a trial with the run and the label that it was read from.
@@ -60,12 +74,10 @@ func entriesOf(runs []relay.Run, name string) ([]entry, error) {
 		if !ok || l.Name != name {
 			continue
 		}
-		records, err := run.Records()
+		e, err := read(run, l)
 		if err != nil {
 			return nil, err
 		}
-		e := entry{Trial: score(records), label: l, run: run, first: records[0]}
-		e.Run, e.Arm, e.Number = run.Run, l.Arms[l.Arm].Name, l.Number
 		entries = append(entries, e)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int {
@@ -84,6 +96,16 @@ func entriesOf(runs []relay.Run, name string) ([]entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+func read(run relay.Run, l label) (entry, error) {
+	records, err := run.Records()
+	if err != nil {
+		return entry{}, err
+	}
+	e := entry{Trial: score(records), label: l, run: run, first: records[0]}
+	e.Run, e.Arm, e.Number = run.Run, l.Arms[l.Arm].Name, l.Number
+	return e, nil
 }
 
 // score reads a trial up to its first stop that is no pause. What a user does with the run after that does not count.

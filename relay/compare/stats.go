@@ -5,29 +5,33 @@ import "math"
 // alpha is the chance, for a whole comparison, of finding a difference between arms that are the same.
 const alpha = 0.05
 
-// wilson returns the share of successes with its score interval, which misses with chance miss.
-func wilson(successes, n int, miss float64) Estimate {
-	z, p, size := math.Sqrt2*math.Erfinv(1-miss), float64(successes)/float64(n), float64(n)
+// wilson returns a share p of n trials with its score interval, which misses with chance miss.
+func wilson(p float64, n int, miss float64) Estimate {
+	z, size := math.Sqrt2*math.Erfinv(1-miss), float64(n)
 	centre, half := p+z*z/(2*size), z*math.Sqrt(p*(1-p)/size+z*z/(4*size*size))
 	scale := 1 + z*z/size
 	// Rounding must not put an end past the value or outside 0 to 1.
 	return Estimate{p, max(0, min(p, (centre-half)/scale)), min(1, max(p, (centre+half)/scale))}
 }
 
-// newcombe returns the difference of two shares, from their Wilson intervals.
-func newcombe(a, b Estimate) Estimate {
-	d := a.Value - b.Value
-	return Estimate{d, d - math.Hypot(a.Value-a.Low, b.High-b.Value), d + math.Hypot(a.High-a.Value, b.Value-b.Low)}
+// newcombe returns the difference of two shares of n trials each, from their Wilson intervals with a continuity correction.
+func newcombe(a, b float64, n int, miss float64) Estimate {
+	half := 0.5 / float64(n)
+	below := func(p float64) float64 { return p - wilson(max(0, p-half), n, miss).Low }
+	above := func(p float64) float64 { return wilson(min(1, p+half), n, miss).High - p }
+	return Estimate{a - b, a - b - math.Hypot(below(a), above(b)), a - b + math.Hypot(above(a), below(b))}
 }
 
-// welch returns the difference of two means, without assuming equal variances. Each sample needs two values.
+// welch returns the difference of two means, without assuming equal variances.
+// Both samples count as the size of the smaller, which must be two or more:
+// otherwise a small sample that missed a long tail looks clearly lower.
 func welch(a, b []float64, miss float64) Estimate {
-	d, va, vb := mean(a)-mean(b), squaredError(a), squaredError(b)
+	d, va, vb, n := mean(a)-mean(b), variance(a), variance(b), float64(min(len(a), len(b)))
 	if va+vb == 0 {
 		return Estimate{d, d, d}
 	}
-	freedom := (va + vb) * (va + vb) / (va*va/float64(len(a)-1) + vb*vb/float64(len(b)-1))
-	half := student(int(freedom+1e-9), miss) * math.Sqrt(va+vb)
+	freedom := (n - 1) * (va + vb) * (va + vb) / (va*va + vb*vb)
+	half := student(int(freedom+1e-9), miss) * math.Sqrt((va+vb)/n)
 	return Estimate{d, d - half, d + half}
 }
 
@@ -39,19 +43,18 @@ func mean(values []float64) (m float64) {
 	return m
 }
 
-// squaredError is the variance of a sample's mean.
-func squaredError(values []float64) (sum float64) {
+func variance(values []float64) (sum float64) {
 	m, n := mean(values), float64(len(values))
 	for _, v := range values {
 		sum += (v - m) * (v - m)
 	}
-	return sum / (n - 1) / n
+	return sum / (n - 1)
 }
 
 // student returns the t that Student's distribution exceeds, on either side, with chance miss.
 func student(freedom int, miss float64) float64 {
 	low, high := 0.0, math.Pi/2
-	for range 50 {
+	for range 36 {
 		if angle := (low + high) / 2; within(freedom, angle) < 1-miss {
 			low = angle
 		} else {

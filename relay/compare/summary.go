@@ -2,12 +2,10 @@ package compare
 
 import "time"
 
-// summarise turns a comparison's trials, of which there is at least one, into its result.
-func summarise(entries []entry) Result {
-	first, d := entries[0].first, entries[0].label.design
-	r := Result{Name: d.Name, Title: first.Origin.Title, Base: first.Origin.Parent, Budget: first.Settings.Limits(), Scripted: d.Scripted}
-	arms := make([]Arm, len(d.Arms))
-	scored := make([][]Trial, len(d.Arms))
+// summarise fills in a result, which has its arms, from its trials.
+func summarise(r Result, entries []entry) Result {
+	arms, scored := r.Arms, make([][]Trial, len(r.Arms))
+	r.Trials = []Trial{}
 	ended := map[slot]bool{}
 	for _, e := range entries {
 		arm := &arms[e.label.Arm]
@@ -26,10 +24,9 @@ func summarise(entries []entry) Result {
 		}
 	}
 	for i := range arms {
-		arms[i].Variant = d.Arms[i]
 		arms[i].count(scored[i])
 	}
-	r.Arms, r.Pending = arms, r.Planned*len(arms)-len(ended)
+	r.Pending = r.Planned*len(arms) - len(ended)
 	r.Differences = differences(arms, scored, r.Pending == 0)
 	r.Conclusion = conclude(r)
 	return r
@@ -44,7 +41,7 @@ func (a *Arm) count(trials []Trial) {
 		}
 	}
 	if a.Trials > 0 {
-		a.Rate = new(wilson(a.Completed, a.Trials, alpha))
+		a.Rate = new(wilson(float64(a.Completed)/float64(a.Trials), a.Trials, alpha))
 	}
 	a.PerTrial, a.PerCompleted = figures(trials, a.Trials), figures(trials, a.Completed)
 }

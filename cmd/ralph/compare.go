@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ralph/cmd/ralph/internal/plain"
+	"ralph/relay"
+	"ralph/relay/compare"
+	"ralph/relay/ledger"
+)
+
+const defaultModes = "relay,inprocess"
+
+func compareCommand() *cli.Command {
+	shared := slices.DeleteFunc(slices.Clone(loopOptions), func(o option) bool { return o.flag == "mode" })
+	return &cli.Command{
+		Name: "compare", Usage: "run a goal several times in each mode, and see what differs by more than chance", ArgsUsage: "[GOAL.md]",
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "the goal as `TEXT`, in place of a file"},
+			&cli.StringFlag{Name: "modes", Usage: "the `MODES` to compare (default " + defaultModes + ", unless there is an --arm)"},
+			&cli.StringSliceFlag{Name: "arm", Usage: "add an arm with its own `KEY=VALUE,...` for mode, agent, model, judge, judge_agent or judge_model"},
+			&cli.IntFlag{Name: "trials", Value: compare.MinTrials, Usage: "`N` trials for each arm"},
+			&cli.IntFlag{Name: "jobs", Value: 1, Usage: "run `N` trials at a time"},
+			&cli.StringFlag{Name: "shard", Usage: "run only part `I/N` of the trials; I goes from 1 to N, or from 0 to N-1"},
+			&cli.StringFlag{Name: "name", Usage: "start the comparison's name with `NAME` (default: from the goal)"},
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "also write an HTML report to `FILE`"},
+			switchFlag("push", "push every trial's branch"),
+			switchFlag("gather", "run nothing: fetch the comparison that the argument names, or the only one, and report it"),
+			switchFlag("take-over", "resume pushed trials whose machine is gone"),
+			switchFlag("include-changes", "start every trial with the uncommitted changes"),
+			switchFlag("keep", "keep each trial's work tree and transcripts, until ralph clean"),
+			switchFlag("dry-run", "show the arms and the most that they can spend, and run nothing"),
+		}, optionFlags(agentOptions, proofOptions, shared)...),
+		Action: inRepo(func(c *cli.Context, repo *relay.Repo) error {
+			if c.Bool("gather") {
+				return gather(c, repo)
+			}
+			o, err := readCompareOptions(c)
+			if err != nil {
+				return err
+			}
+			source, err := readGoal(c)
+			if err != nil {
+				return err
+			}
+			return runComparison(c, repo, source, o)
+		}),
+	}
+}
+
+func readCompareOptions(c *cli.Context) (o compare.Options, err error) {
+	if o.Options, err = readRunOptions(c); err != nil {
+		return o, err
+	}
+	o.Trials, o.Jobs, o.Keep = c.Int("trials"), c.Int("jobs"), c.Bool("keep")
+	var modes []string
+	if c.IsSet("modes") {
+		modes = strings.Split(c.String("modes"), ",")
+	} else if !c.IsSet("arm") {
+		modes = strings.Split(defaultModes, ",")
+	}
+	if o.Arms, err = compare.ParseArms(modes, c.StringSlice("arm")); err == nil && c.IsSet("shard") {
+		o.Shard, err = compare.ParseShard(c.String("shard"))
+	}
+	return o, relay.Refuse(err)
+}
+
+// progressOut is where a command's commentary goes: out of the way of JSON.
+func progressOut(c *cli.Context) io.Writer {
+	if c.Bool("json") {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+// runComparison states what a comparison can spend, runs it and reports it.
+func runComparison(c *cli.Context, repo *relay.Repo, source relay.Source, o compare.Options) error {
+	// A reader that goes away must not end the trials.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	out := progressOut(c)
+	o.Report, o.Ended = plain.Events(out, os.Stderr), func(t compare.Trial) { plain.Trial(out, t) }
+	plan, err := compare.Prepare(c.Context, repo, source, o)
+	if err != nil {
+		return err
+	}
+	if c.Bool("dry-run") && c.Bool("json") {
+		return printJSON(plan, "  ")
+	}
+	if plain.ComparisonPlan(out, plan); c.Bool("dry-run") {
+		return nil
+	}
+	result, status, err := plan.Run(c.Context)
+	if err != nil {
+		return err
+	}
+	if plan.ToRun > 0 {
+		fmt.Fprintln(out)
+	}
+	if err := showComparison(c, result); err != nil {
+		return err
+	}
+	if status != ledger.Complete {
+		fmt.Fprintln(out, "Some trials have no score yet. The same command runs those, and only those.")
+	}
+	return exit(status)
+}
+
+func gather(c *cli.Context, repo *relay.Repo) error {
+	args, err := arguments(c, 0, 1)
+	if err != nil {
+		return err
+	}
+	for _, flag := range c.LocalFlagNames() {
+		if !slices.Contains([]string{"gather", "json", "output", "o"}, flag) {
+			return usageError(c, errors.New("--gather runs nothing, so it takes no --"+flag), true)
+		}
+	}
+	result, err := compare.Gather(c.Context, repo, cmp.Or(args...))
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(progressOut(c), "Comparison %s: %s\n\n", relay.Line(result.Name, 100), relay.Line(result.Title, 200))
+	return showComparison(c, result)
+}
+
+func showComparison(c *cli.Context, result compare.Result) error {
+	if c.Bool("json") {
+		return printJSON(result, "  ")
+	}
+	return plain.Comparison(os.Stdout, result)
+}

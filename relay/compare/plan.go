@@ -1,0 +1,165 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"ralph/relay"
+	"ralph/relay/budget"
+	"ralph/relay/config"
+	"ralph/relay/goal"
+	"ralph/relay/ledger"
+)
+
+// Options say what to compare.
+type Options struct {
+	// Options are every trial's. Name, if set, starts the comparison's name, and Report is told only of notices.
+	relay.Options
+	// Arms are laid over the flags.
+	Arms         []goal.Settings
+	Trials, Jobs int
+	Shard        Shard
+	// Keep leaves each trial's work tree and transcripts in place.
+	Keep bool
+	// Scripted marks the result as a scripted model's.
+	Scripted bool
+	// Ended is told of each trial that stops, by one goroutine at a time. It may be nil.
+	Ended func(Trial)
+}
+
+// Plan is a comparison that is ready to run, or to go on.
+type Plan struct {
+	Name   string        `json:"name"`
+	Title  string        `json:"title"`
+	Base   ledger.Hash   `json:"base"`
+	Arms   []Variant     `json:"arms"`
+	Budget budget.Limits `json:"budget"`
+	// Planned is the number of trials for each arm. ToRun counts those that Run will start or resume, over all arms.
+	Planned int `json:"planned"`
+	ToRun   int `json:"to_run"`
+	// Ceiling is the sum of their limits.
+	Ceiling Ceiling `json:"ceiling"`
+
+	repo    *relay.Repo
+	opts    Options
+	outsets []relay.Outset
+	todo    []slot
+	told    map[string]bool
+}
+
+// Prepare makes sure that every arm can run, and finds the trials that exist
+// already, here or on the remote. It spends nothing and makes no branch.
+func Prepare(ctx context.Context, repo *relay.Repo, source relay.Source, o Options) (*Plan, error) {
+	if err := o.check(); err != nil {
+		return nil, relay.Refuse(err)
+	}
+	o.Push = cmp.Or(o.Push, new(false))
+	p := &Plan{Planned: o.Trials, repo: repo, opts: o, told: map[string]bool{}}
+	for _, arm := range o.Arms {
+		if err := p.addArm(ctx, source, arm); err != nil {
+			return nil, err
+		}
+	}
+	nameArms(p.Arms)
+	first := p.outsets[0]
+	p.Title, p.Base, p.Budget = first.Origin.Title, first.Origin.Parent, first.Settings.Limits()
+	p.Name = source.Name(o.Name) + "-" + p.identity(source)
+	if err := repo.Fetch(ctx, p.Name); err != nil && *o.Push {
+		return nil, relay.Refuse(fmt.Errorf("the remote cannot be reached, so trials could not be pushed: %w", err))
+	} else if err != nil {
+		p.notice("the remote cannot be reached, so trials that were pushed from elsewhere may run again: " + err.Error())
+	}
+	return p, p.findWork()
+}
+
+func (o Options) check() error {
+	switch {
+	case len(o.Arms) == 0 || len(o.Arms) > maxArms:
+		return fmt.Errorf("a comparison has from 1 to %d arms", maxArms)
+	case o.Trials < 1 || o.Trials > maxTrials:
+		return fmt.Errorf("--trials takes a number from 1 to %d, not %d", maxTrials, o.Trials)
+	case o.Jobs < 1:
+		return fmt.Errorf("--jobs takes a number above zero, not %d", o.Jobs)
+	case len(o.Name) > 60:
+		return errors.New("--name starts the name of every trial, so it can have at most 60 characters")
+	}
+	return nil
+}
+
+func (p *Plan) addArm(ctx context.Context, source relay.Source, arm goal.Settings) error {
+	o := p.opts.Options
+	o.Flags, o.Report = arm.Over(o.Flags), func(e relay.Event) { p.notice(e.Text) }
+	if s := source.Settings(o); strings.Contains(s.Agent+s.JudgeAgent, ",") {
+		return relay.Refuse(errors.New("a trial has one agent, since a takeover would mix two; to compare agents, give `--arm agent=NAME` for each"))
+	}
+	outset, err := p.repo.Outset(ctx, source, o)
+	if err != nil {
+		return err
+	}
+	if len(p.outsets) > 0 && (outset.Tree != p.outsets[0].Tree || outset.Origin.Parent != p.outsets[0].Origin.Parent) {
+		return relay.Refuse(errors.New("the checkout changed while the arms were being set up; run the command again"))
+	}
+	p.outsets, p.Arms = append(p.outsets, outset), append(p.Arms, variantOf(outset.Settings))
+	return nil
+}
+
+// identity covers all that must be the same for trials to be pooled. The number of trials is no part of it, so it can be raised.
+func (p *Plan) identity(source relay.Source) string {
+	first, m := p.outsets[0], p.opts.Machine.Over(p.opts.Config.Machine)
+	parts := []string{source.Source, string(p.Base), string(first.Tree), first.Origin.Dir, first.Prompt, limitsHash(first.Settings), m.API, strconv.FormatInt(m.Context, 10)}
+	for _, arm := range p.Arms {
+		if parts = append(parts, fmt.Sprintf("%q", arm)); arm.Agent == config.CommandAgent || arm.JudgeAgent == config.CommandAgent {
+			parts = append(parts, m.AgentCmd)
+		}
+	}
+	return hash(append(parts, m.AgentArgs...)...)[:8]
+}
+
+// findWork lists the shard's trials that have no score yet.
+func (p *Plan) findWork() error {
+	entries, err := p.entries()
+	if err != nil {
+		return err
+	}
+	held := map[slot]entry{}
+	for _, e := range entries {
+		if e.Standing != LeftOut {
+			held[e.label.slot] = e
+		}
+	}
+	for _, s := range p.opts.Shard.slots(len(p.Arms), p.Planned) {
+		switch e := held[s]; {
+		case e.Standing == Scored:
+		case e.Standing == Unfinished && e.run.Remote != "" && e.run.Status == ledger.Active && !p.takesOver():
+			p.notice("another machine is running trial " + e.Run + "; if that machine is gone, pass --take-over")
+		default:
+			p.todo = append(p.todo, s)
+		}
+	}
+	p.ToRun = len(p.todo)
+	p.Ceiling = ceiling(p.Budget, p.ToRun)
+	return nil
+}
+
+// takesOver is true of any shard: it alone runs its trials, so one that is still active is a dead forerunner's.
+func (p *Plan) takesOver() bool { return p.opts.TakeOver || p.opts.Shard != Shard{} }
+
+func (p *Plan) entries() ([]entry, error) {
+	runs, err := p.repo.Runs()
+	if err != nil {
+		return nil, err
+	}
+	return entriesOf(runs, p.Name)
+}
+
+// notice says a thing once, however many arms or trials it holds for.
+func (p *Plan) notice(text string) {
+	if p.opts.Report != nil && !p.told[text] {
+		p.told[text] = true
+		p.opts.Report(relay.Event{Kind: relay.Notice, Text: text})
+	}
+}

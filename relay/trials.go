@@ -1,0 +1,101 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"ralph/relay/internal/local"
+	"ralph/relay/ledger"
+)
+
+// Outset is a start that any number of runs can share, each in a work tree of
+// its own. What happens in the checkout after it was taken reaches none of them.
+type Outset struct {
+	// State has the settings in force, the agent among them, and the first tree.
+	ledger.State
+	// Prompt is the stable part of the brief, without a labelled run's salt.
+	Prompt string
+
+	repo  *Repo
+	draft *loop
+}
+
+// Outset makes every refusal that Start would, and neither creates nor spends anything.
+func (r *Repo) Outset(ctx context.Context, source Source, o Options) (Outset, error) {
+	o.Worktree, o.Label = true, ""
+	if err := admit(&source, o); err != nil {
+		return Outset{}, err
+	}
+	l, err := r.newLoop(r.git.Root, o)
+	if err != nil {
+		return Outset{}, err
+	}
+	defer l.close()
+	if _, err = r.draft(ctx, l, &source); err != nil {
+		return Outset{}, err
+	}
+	l.advise(source)
+	l.memory.GoalFile = "" // or a resumed run would follow its edits
+	return Outset{l.next.State, l.brief().Stable(), r, l}, nil
+}
+
+// Start runs a new run from the outset until it stops, and returns its last record.
+func (s Outset) Start(ctx context.Context, name, label string, report func(Event)) (ledger.Record, error) {
+	r, o := s.repo, s.draft.opts
+	o.Name, o.Label, o.Report = name, label, report
+	l, err := r.newLoop(r.git.Root, o)
+	if err != nil {
+		return ledger.Record{}, err
+	}
+	defer l.close()
+	l.goal, l.history, l.next, l.notes, l.memory = s.draft.goal, &ledger.History{}, s.draft.next, s.draft.notes, s.draft.memory
+	l.memory.ID = strings.ToLower(rand.Text()[:12])
+	l.next.Origin.ID, l.next.Origin.Label = l.memory.ID, label
+	if err := r.found(l, name); err != nil {
+		return ledger.Record{}, err
+	}
+	return r.Resume(ctx, o)
+}
+
+// Fetch brings in the remote's runs whose names start with prefix. With no remote there are none.
+func (r *Repo) Fetch(ctx context.Context, prefix string) error {
+	remote := r.git.Remote()
+	if remote == "" {
+		return nil
+	}
+	if err := r.git.Fetch(ctx, remote, ledger.Branches+prefix); err != nil {
+		return errors.New(r.safe(err.Error()))
+	}
+	return nil
+}
+
+// Push sends a stopped run's branch to the remote, unless that is known to have it.
+func (r Run) Push(ctx context.Context) error {
+	repo := r.repo.git
+	remote := repo.Remote()
+	if remote == "" {
+		return errNoRemote
+	}
+	theirs, err := repo.Resolve("refs/remotes/" + remote + "/" + r.Branch())
+	if err == nil && theirs != r.head {
+		err = repo.Push(ctx, remote, cmp.Or(r.head, r.Commit), r.Branch())
+	}
+	if err != nil {
+		return fmt.Errorf("push run %s: %s", r.Run, r.repo.safe(err.Error()))
+	}
+	return nil
+}
+
+// Lock lets one process at a time do the job of this name in the repository.
+func (r *Repo) Lock(name string) (release func(), err error) {
+	release, err = local.Lock(filepath.Join(r.git.Common, "ralph", "locks", digest(name)))
+	if errors.Is(err, local.ErrBusy) {
+		return nil, Refuse(fmt.Errorf("another ralph is running %s here; wait for it, or stop it first", name))
+	}
+	return release, err
+}
