@@ -1,19 +1,23 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/sys/unix"
 
 	"ralph/cmd/ralph/internal/plain"
+	"ralph/cmd/ralph/internal/report"
 	"ralph/relay"
 	"ralph/relay/compare"
 	"ralph/relay/ledger"
@@ -42,6 +46,9 @@ func compareCommand() *cli.Command {
 			switchFlag("dry-run", "show the arms and the most that they can spend, and run nothing"),
 		}, optionFlags(agentOptions, proofOptions, shared)...),
 		Action: inRepo(func(c *cli.Context, repo *relay.Repo) error {
+			if err := checkOutput(c); err != nil {
+				return err
+			}
 			if c.Bool("gather") {
 				return gather(c, repo)
 			}
@@ -133,9 +140,41 @@ func gather(c *cli.Context, repo *relay.Repo) error {
 	return showComparison(c, result)
 }
 
-func showComparison(c *cli.Context, result compare.Result) error {
-	if c.Bool("json") {
-		return printJSON(result, "  ")
+// checkOutput refuses a report that could not be written, while nothing is spent yet.
+func checkOutput(c *cli.Context) error {
+	if !c.IsSet("output") {
+		return nil
 	}
-	return plain.Comparison(os.Stdout, result)
+	path := c.String("output")
+	if info, err := os.Stat(path); path == "" || path == "-" || err == nil && info.IsDir() {
+		return relay.Refuse(fmt.Errorf("-o takes the name of a file, not %q", path))
+	}
+	err := unix.Access(path, unix.W_OK)
+	if errors.Is(err, os.ErrNotExist) {
+		err = unix.Access(filepath.Dir(path), unix.W_OK)
+	}
+	if err != nil {
+		return relay.Refuse(fmt.Errorf("%s cannot be written: %w; choose another place with -o", path, err))
+	}
+	return nil
+}
+
+func showComparison(c *cli.Context, result compare.Result) (err error) {
+	if c.Bool("json") {
+		err = printJSON(result, "  ")
+	} else {
+		err = plain.Comparison(os.Stdout, result)
+	}
+	if !c.IsSet("output") {
+		return err
+	}
+	var page bytes.Buffer
+	if err := report.Comparison(&page, result); err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.String("output"), page.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("write the report: %w; try `ralph report %s`", err, result.Name)
+	}
+	fmt.Fprintln(progressOut(c), "Wrote", c.String("output"))
+	return err
 }
