@@ -10,6 +10,9 @@ import (
 	"ralph/relay/ledger"
 )
 
+// leastHandoff leaves room for notes after the facts, however little of a patch is wanted.
+const leastHandoff = 16 << 10
+
 // Detail is what a record's commit holds. Its text is clean and masked, and
 // is cut between lines, so that no part of a secret escapes its mask.
 type Detail struct {
@@ -22,7 +25,6 @@ type Detail struct {
 // Details returns a Detail for each record, with a patch of about limit bytes at most. It
 // starts three git processes however many records there are.
 func (r Run) Details(records []ledger.Record, limit int) ([]Detail, error) {
-	const handoffLimit = 32 << 10
 	refs, err := r.repo.git.Refs("refs/ralph/aside/" + r.Run)
 	if err != nil {
 		return nil, err
@@ -43,7 +45,7 @@ func (r Run) Details(records []ledger.Record, limit int) ([]Detail, error) {
 	read := make(chan error)
 	go func() {
 		var err error
-		pages, err = r.repo.git.Versions(commits, r.Origin.Handoff, handoffLimit)
+		pages, err = r.repo.git.Versions(commits, r.Origin.Handoff, max(limit, leastHandoff))
 		read <- err
 	}()
 	patches, err := r.repo.git.Patches(worked, r.Origin.Handoff, limit)

@@ -1,8 +1,10 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"ralph/relay"
@@ -41,7 +43,13 @@ func Follow(ctx context.Context, run relay.Run, report func(relay.Event)) (relay
 }
 
 func activity(run relay.Run) relay.Event {
-	return relay.Event{Kind: relay.Step, Round: run.InRound, Text: relay.Line(run.Doing, 600)}
+	e := relay.Event{Kind: relay.Step, Round: run.InRound, Text: relay.Line(run.Doing, 600)}
+	if time.Now().Before(run.Until) {
+		// Doing is written for `ralph status`, and puts the time in front of the reason.
+		_, why, _ := strings.Cut(e.Text, ": ")
+		e.Kind, e.Text, e.Until = relay.Waiting, cmp.Or(why, e.Text), run.Until
+	}
+	return e
 }
 
 func reportSince(seen ledger.Hash, run relay.Run, report func(relay.Event)) error {

@@ -112,6 +112,7 @@ func TestJobControl(t *testing.T) {
 
 func TestPlainLines(t *testing.T) {
 	for name, command := range map[string]string{
+		"flag":       start + " --plain",
 		"dumb":       "TERM=dumb " + start,
 		"no input":   start + " < /dev/null",
 		"pipe":       start + " | cat",
@@ -148,6 +149,47 @@ func TestAQuotaIsCountedDown(t *testing.T) {
 	})
 	countdown := []string{`waiting · round 1`, `^now +1h29m\d+s left: openai's quota is spent`}
 	r.open(80, 24, start).see(countdown...)
+	r.open(80, 24, "ralph status --watch").see(countdown...)
+}
+
+func TestAQuestionThatOutlastsTheRunIsDropped(t *testing.T) {
+	asked := make(chan struct{}, 1)
+	r := newRig(t, func(req scripted.Request) scripted.Reply {
+		if !strings.Contains(req.Last, "a slow question") {
+			return worker(req)
+		}
+		asked <- struct{}{}
+		return scripted.Reply{Fault: scripted.Hang}
+	})
+	p := r.open(80, 24, start+"; after")
+	p.see(`\$ .*echo 1`)
+	p.press("a")
+	p.enter("a slow question")
+	p.see(`… asking`)
+	<-asked
+	r.release(1, 2, 3)
+	p.ends(0, `No answer came in time.*a slow question`, `^complete: `)
+	if trees := r.sh("git worktree list"); strings.Count(trees, "\n") != 1 {
+		t.Errorf("the question's checkout is still there:\n%s", trees)
+	}
+}
+
+func TestResizing(t *testing.T) {
+	r := newRig(t, worker)
+	p := r.open(100, 30, start+"; after")
+	p.see(`\$ .*echo 1`)
+	r.tmux("pipe-pane", "-t", p.id, "cat > "+r.dir+"/raw")
+	r.tmux("resize-window", "-t", p.id, "-x", "50", "-y", "24")
+	p.see(`^time .* of 8h`, `· ファイル.*…$`)
+	r.release(1, 2, 3)
+	p.ends(0, `(?s)Running ralph/wide.*round 1 of 9.*Round 1: .*^complete: `)
+	if raw := r.await(func() string { return r.sh("cat ../raw") }, "modes kept"); regexp.MustCompile(`\x1b\[\d? q`).MatchString(raw) {
+		t.Errorf("the cursor's shape was changed in %q", raw)
+	}
+}
+
+func TestTheDemoIsReadableAfterwards(t *testing.T) {
+	newRig(t, worker).open(80, 24, "TMPDIR=$HOME ralph demo; after").ends(0, `(?s)scripted model.*Running ralph/.*claim rejected.*set aside.*Round 3: .*^complete: .*yours to explore`)
 }
 
 func TestWatching(t *testing.T) {

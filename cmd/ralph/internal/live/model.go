@@ -100,15 +100,12 @@ func (m *model) note(e relay.Event) {
 		}
 		m.doing, m.since, m.until = e.Text, time.Now(), e.Until
 	case relay.Tool, relay.Said:
-		if !m.until.IsZero() {
-			m.doing, m.since, m.until = "", time.Now(), time.Time{}
-		}
 		m.remember(strings.TrimSpace(plain.Activity(e)))
 	case relay.Checked:
 		m.checks[e.Check.Name] = *e.Check
 	case relay.Recorded:
 		m.setChecks(e.Record.Checks)
-		m.doing, m.recent = "", nil
+		m.doing, m.until, m.recent = "", time.Time{}, nil
 	}
 }
 

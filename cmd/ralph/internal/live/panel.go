@@ -29,6 +29,8 @@ const (
 	labelWidth = 9
 	// maxCriteria is how many criteria the panel lists.
 	maxCriteria = 5
+	// usersCursor comes out as cursor style 0, the terminal's own, for which Bubble Tea has no name.
+	usersCursor = tea.CursorBlock - 1
 )
 
 // View implements tea.Model.
@@ -36,7 +38,7 @@ func (m model) View() tea.View {
 	if m.gone || m.width == 0 {
 		return tea.NewView("")
 	}
-	top := slices.Concat([]string{m.header()}, budgets(m.run.Totals, m.run.Settings.Limits(), m.width), m.checkLine(), m.metricLine())
+	top := slices.Concat([]string{"", m.header()}, budgets(m.run.Totals, m.run.Settings.Limits(), m.width), m.checkLine(), m.metricLine())
 	criteria, recent := m.criteriaLines(), make([]string, recentLines)
 	for i, line := range m.recent {
 		recent[i] = field("", faint.Render(line))
@@ -46,13 +48,13 @@ func (m model) View() tea.View {
 	criteria = criteria[:min(len(criteria), spare)]
 	recent = recent[:min(len(recent), spare-len(criteria))]
 	lines := slices.Concat(top[:min(len(top), max(m.height-2, 0))], criteria, []string{m.nowLine()}, recent, []string{m.footer()})
-	if len(lines) < m.height {
-		lines = slices.Insert(lines, 0, "")
-	}
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "…")
 	}
-	return tea.NewView(strings.Join(lines, "\n"))
+	view := tea.NewView(strings.Join(lines, "\n"))
+	// A terminal that narrows wraps the panel's lines again. With the cursor on the first, they can still all be erased.
+	view.Cursor = &tea.Cursor{Shape: usersCursor}
+	return view
 }
 
 func field(label, value string) string {
@@ -143,6 +145,9 @@ func (m model) metricLine() []string {
 func (m model) nowLine() string {
 	if left := time.Until(m.until); left > 0 {
 		return field("now", warn.Render(seconds(left).String()+" left")+": "+m.doing)
+	}
+	if !m.until.IsZero() { // the wait is over, and nothing has been heard since
+		m.doing, m.since = "", m.until
 	}
 	return field("now", cmp.Or(m.doing, "working")+faint.Render(" ("+seconds(time.Since(m.since)).String()+")"))
 }

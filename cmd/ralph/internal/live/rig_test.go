@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 var install = sync.OnceValue(func() error {
-	for name := range strings.FieldsSeq("bash cat git grep sh sleep stty tmux wc") {
+	for name := range strings.FieldsSeq("bash cat git grep sed sh sleep stty tmux tr wc") {
 		path, err := exec.LookPath(name)
 		if err == nil {
 			err = os.Symlink(path, filepath.Join(bin, name))

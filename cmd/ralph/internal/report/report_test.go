@@ -97,6 +97,33 @@ func TestTextStaysText(t *testing.T) {
 	b.fits()
 }
 
+func TestDetailsAgreeWithShow(t *testing.T) {
+	steps := []string{
+		"seq 50 > a", "echo only notes >> PROGRESS.md", "git mv a 'b é'", ":", "git rev-parse HEAD > id; printf '\\0' > binary; printf 'no newline' > c", "git rm -q c",
+	}
+	goal := fmt.Appendf(nil, "---\nbudget: {rounds: %d}\n---\nWork.\n", len(steps))
+	run := newProject(t, fstest.MapFS{"GOAL.md": {Data: goal}}).run(func(req scripted.Request) scripted.Reply {
+		if req.Step > 0 {
+			return scripted.Reply{Text: "So far."}
+		}
+		return scripted.Reply{Shell: steps[roundLine.FindStringSubmatch(req.Last)[1][0]-'1']}
+	})
+	records, err := run.Records()
+	must(t, err)
+	details, err := run.Details(records, 1<<20)
+	must(t, err)
+	for i, record := range records {
+		want, _, err := run.Patch(record, 1<<20)
+		must(t, err)
+		if got := details[i]; got.Patch.Text != want || got.Patch.Cut || (got.Notes.Text == "only notes") != (i >= 2) {
+			t.Errorf("record %d is %+v, want the patch %q", i, got, want)
+		}
+	}
+	if len(records) != len(steps)+1 {
+		t.Errorf("%d records", len(records))
+	}
+}
+
 func TestAThousandRoundsStayUsable(t *testing.T) {
 	b := browse(t, func() []byte { return html(t, longRun(t, 1000)) })
 	b.shoot("long", 1200, 1300)
