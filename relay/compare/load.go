@@ -118,7 +118,7 @@ func score(records []ledger.Record) Trial {
 		switch {
 		case why != "":
 			t.Standing, t.Reason = LeftOut, why
-		case r.Outage && r.Status != ledger.Complete && r.Status != ledger.Active, r.Status == ledger.UsageLimited:
+		case lost(r):
 			t.Standing = LeftOut
 		case r.Status == ledger.Active || r.Status == ledger.Paused:
 			t.Interrupted = t.Interrupted || r.Outcome == ledger.Interrupted
@@ -129,6 +129,12 @@ func score(records []ledger.Record) Trial {
 		break
 	}
 	return t
+}
+
+// lost reports whether a record is a stop that is not the arm's doing: a provider's, or one before the first round, as when setup fails.
+func lost(r ledger.Record) bool {
+	return r.Status == ledger.UsageLimited || r.Status == ledger.Blocked && r.Totals.Rounds == 0 ||
+		r.Outage && r.Status != ledger.Complete && r.Status != ledger.Active
 }
 
 // interference says how a record shows that a trial was treated unlike the others.

@@ -117,7 +117,8 @@ func (r *runner) trial(ctx context.Context, s slot) (err error) {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("trial %s: %w", name, err)
+		// Other trials may have spent something, so this is no longer a refusal.
+		return fmt.Errorf("trial %s: %s", name, err.Error())
 	}
 	run, err := r.repo.Find(name)
 	if err != nil {

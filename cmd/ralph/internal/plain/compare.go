@@ -10,6 +10,7 @@ import (
 	"ralph/relay"
 	"ralph/relay/budget"
 	"ralph/relay/compare"
+	"ralph/relay/ledger"
 )
 
 // ComparisonPlan prints what a comparison is about to run, and the most that it can spend.
@@ -33,6 +34,8 @@ func Trial(out io.Writer, t compare.Trial) {
 	how := string(t.Status)
 	if t.Standing == compare.LeftOut {
 		how = "left out (" + relay.Line(t.Reason, 200) + ")"
+	} else if t.Status == ledger.Blocked {
+		how += " (" + relay.Line(t.Reason, 200) + ")"
 	}
 	fmt.Fprintf(out, "%s, trial %d: %s [%s, %s, tokens: %s]\n", relay.Line(t.Arm, 100), t.Number, how, relay.Plural(t.Rounds, "round"), t.Time.Short(), t.Usage.TokensText())
 }
