@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ralph/relay/agent"
+	"ralph/relay/agent/cli"
 	"ralph/relay/agent/scripted"
 )
 
@@ -58,6 +59,14 @@ func TestAnUnknownSessionIsLost(t *testing.T) {
 			t.Errorf("got %+v (%v) and %+v after %d requests", got.failure(), got.err, got.usage, len(got.asked))
 		}
 	})
+}
+
+func TestABrokenToolServerLeavesTheMarker(t *testing.T) {
+	forEach(t, func(t *testing.T, w *world) {
+		const marker = "<promise>COMPLETE</promise>"
+		got := w.run(trial{goal: brokenTools}, inTurn(reply{Calls: []scripted.Call{{Name: "update_goal", Args: `{"status":"complete"}`}}}, reply{Text: marker}))
+		got.wantDone(t, marker, 2)
+	}, cli.Names()...)
 }
 
 func TestProseIsNoFailure(t *testing.T) {

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	var err error
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == "mcp":
-		err = mcpserver.Serve(context.Background(), "test", goaltools.Desk(os.Getenv(goaltools.DeskEnv)).Call)
+		err = serveTools(goaltools.Desk(os.Getenv(goaltools.DeskEnv)))
 	case os.Getenv(rootEnv) == "":
 		err = runAgain()
 	default:
@@ -42,6 +42,16 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "conformance:", err)
 		os.Exit(1)
 	}
+}
+
+// brokenTools is a goal under which the tool server does not start.
+const brokenTools = "Do without tools."
+
+func serveTools(desk goaltools.Desk) error {
+	if goal, _ := desk.Call("get_goal", nil); goal == brokenTools {
+		return errors.New("the tool server is broken")
+	}
+	return mcpserver.Serve(context.Background(), "test", desk.Call)
 }
 
 // runAgain runs the tests with none of this machine's environment.

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -125,6 +126,7 @@ func inTurn(replies ...scripted.Reply) func(scripted.Request) scripted.Reply {
 type trial struct {
 	agent.Request
 	args []string
+	goal string
 	// onEvent may halt or cancel the call.
 	onEvent func(e agent.Event)
 	ctx     context.Context
@@ -151,7 +153,7 @@ func (w *world) run(c trial, script func(scripted.Request) scripted.Reply) trial
 	req.Tail += "Do the work."
 	req.Dir, req.Box, req.Store, req.Scratch, req.CacheKey = w.dir, w.box, w.store, filepath.Join(w.t.TempDir(), "it's scratch"), "run"
 	must(w.t, os.Mkdir(req.Scratch, 0o700))
-	must(w.t, goaltools.Desk(req.Scratch).Open("Paint the shed."))
+	must(w.t, goaltools.Desk(req.Scratch).Open(cmp.Or(c.goal, "Paint the shed.")))
 	req.Report = func(e agent.Event) {
 		c.events, c.usage = append(c.events, e), c.usage.Add(e.Usage)
 		if c.onEvent != nil {
