@@ -67,7 +67,7 @@ func Decode(data []byte) (string, error) {
 var (
 	notSlug  = regexp.MustCompile(`[^a-z0-9]+`)
 	accent   = regexp.MustCompile(`\p{Mn}`)
-	fileName = regexp.MustCompile("[\\pL\\pN_./-]+\\.[A-Za-z][A-Za-z0-9]{0,9}|`[^`\n]{1,200}`")
+	fileName = regexp.MustCompile("[\\pL\\pN_./-]+\\.[A-Za-z][A-Za-z0-9]*|`[^`\n]+`")
 	runName  = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*(\.[\pL\pN_-]+)*$`)
 )
 
@@ -105,7 +105,7 @@ func (g Goal) Mentions() []string {
 	scan = func(s string) {
 		for _, match := range fileName.FindAllString(s, -1) {
 			name := path.Clean(strings.Trim(match, "`"))
-			if !seen[name] && len(paths) < 200 {
+			if !seen[name] && len(paths) < 200 && len(name) < 256 {
 				seen[name] = true
 				paths = append(paths, name)
 			}

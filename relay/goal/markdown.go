@@ -10,10 +10,12 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
+const maxNesting = 200
+
 var (
-	taskBox = regexp.MustCompile(`^\[[ xX\x{a0}]\][\s\x{a0}]+(\S[\s\S]*)`)
+	taskBox = regexp.MustCompile(`^\[[ xX]\]\s+`)
 	// Markdown parsers take quadratic time over containers nested thousands deep on one line.
-	deepNesting = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}`)
+	deepNesting = regexp.MustCompile(`^[-+*>.) \t\d]+$`)
 )
 
 func (g *Goal) readMarkdown() error {
@@ -25,7 +27,13 @@ func (g *Goal) readMarkdown() error {
 		return err
 	}
 	g.Body = strings.Trim(body, "\n")
-	source := []byte(deepNesting.ReplaceAllString(g.Body, "text "))
+	var source []byte
+	for line := range strings.Lines(strings.ReplaceAll(g.Body, "\u00a0", " ")) {
+		if len(line) > maxNesting && deepNesting.MatchString(line[:maxNesting]) {
+			source = append(source, "text "...)
+		}
+		source = append(source, line...)
+	}
 	// Criteria are found in the block structure alone, so inline markup is left as written.
 	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 	document := goldmark.New(goldmark.WithParser(blocks)).Parser().Parse(text.NewReader(source))
@@ -41,8 +49,8 @@ func (g *Goal) readMarkdown() error {
 			lines = append(lines, strings.TrimSpace(string(line.Value(source))))
 		}
 		words := strings.Join(lines, " ")
-		if m := taskBox.FindStringSubmatch(words); m != nil && n.Parent().Kind() == ast.KindListItem && n.PreviousSibling() == nil {
-			words = m[1]
+		if box := taskBox.FindString(words); box != "" && n.Parent().Kind() == ast.KindListItem && n.PreviousSibling() == nil {
+			words = words[len(box):]
 			g.Criteria = append(g.Criteria, words)
 		} else if kind == ast.KindHeading && heading == "" && !strings.EqualFold(strings.Trim(words, ": "), "goal") {
 			heading = words
