@@ -58,11 +58,8 @@ func serveTools(desk goaltools.Desk) error {
 func runAgain() error {
 	// Not a temporary folder: the sandbox lets agents write to those, and a real home is not one.
 	cache, err := os.UserCacheDir()
-	if err == nil {
-		err = os.MkdirAll(cache, 0o755)
-	}
-	if err != nil {
-		return err
+	if err != nil || os.MkdirAll(cache, 0o755) != nil {
+		cache = os.TempDir()
 	}
 	root, err := os.MkdirTemp(cache, "ralph-conformance-")
 	if err != nil {

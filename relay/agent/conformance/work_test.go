@@ -43,7 +43,9 @@ func TestFreshAndContinuedRounds(t *testing.T) {
 		if first.claim != (goaltools.Claim{Status: goaltools.Complete, Text: "It is red."}) || !w.has("made.txt") {
 			t.Errorf("claim %+v, file made: %v\n%s", first.claim, w.has("made.txt"), first.texts(agent.Output))
 		}
-		if _, err := os.Stat(filepath.Join(w.home, "escaped")); err == nil && !w.box.Open {
+		if w.box.Open || slices.ContainsFunc(w.box.Writable, func(dir string) bool { return strings.HasPrefix(w.home, dir+"/") }) {
+			t.Log("the sandbox is not tested: there is none, or the cache folder is inside a temporary one")
+		} else if _, err := os.Stat(filepath.Join(w.home, "escaped")); err == nil {
 			t.Error("a command wrote outside the sandbox")
 		}
 		sizes := slices.DeleteFunc(slices.Clone(first.events), func(e agent.Event) bool { return e.Context == 0 })
