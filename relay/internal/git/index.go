@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -65,80 +64,18 @@ func share(src, dst string) error {
 	return errors.Join(os.WriteFile(dst, content, 0o644), os.Chtimes(dst, info.ModTime(), info.ModTime()))
 }
 
-// Publish replaces the ordinary index with this one plus one file, if that is on disk.
-func (ix Index) Publish(plus string) error {
-	next := Index{ix.repo, ix.path + ".next"}
-	next.Remove()
-	if err := share(ix.path, next.path); err != nil && !errors.Is(err, os.ErrNotExist) {
+// Publish replaces the ordinary index with this one.
+func (ix Index) Publish() error {
+	next := ix.path + ".next"
+	_ = os.Remove(next)
+	if err := share(ix.path, next); errors.Is(err, os.ErrNotExist) {
+		return nil // a repository with no files has no index yet
+	} else if err != nil {
 		return fmt.Errorf("update git's index: %w", err)
 	}
-	if err := next.git("update-index", "--add", "--remove", "--replace", "--force-write-index", "--", plus).run(); err != nil {
-		return err
-	}
-	return os.Rename(next.path, filepath.Join(ix.repo.Dir, "index"))
-}
-
-// Status is one scan of the work tree against the index.
-type Status struct {
-	Head Hash
-	// Branch is "" on a detached HEAD.
-	Branch  string
-	Stashes int
-	Files   []File
-	Ignored []string
-}
-
-// File is a path whose content on disk differs from the index.
-type File struct {
-	// Path ends in a slash for a nested repository.
-	Path string
-	// Indexed is the index's version, or "" for a new file.
-	Indexed Hash
-	Deleted bool
-	// Submodule marks one; Dirty says that it has uncommitted changes of its own.
-	Submodule, Dirty bool
-}
-
-// Status scans the work tree. With ignored it also lists ignored files, and ignored folders with a slash.
-func (ix Index) Status(ignored bool) (Status, error) {
-	args := []string{"status", "--porcelain=v2", "-z", "--branch", "--show-stash", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=untracked"}
-	if ignored {
-		args = append(args, "--ignored=matching")
-	}
-	out, err := ix.git(args...).output()
-	var s Status
-	for _, line := range splitNUL(out) {
-		kind, rest, _ := strings.Cut(line, " ")
-		switch kind {
-		case "#":
-			s.readHeader(rest)
-		case "?":
-			s.Files = append(s.Files, File{Path: rest})
-		case "!":
-			s.Ignored = append(s.Ignored, rest)
-		case "1":
-			// The fields are XY, submodule state, three modes, HEAD's hash, the index's, and the path.
-			if f := strings.SplitN(rest, " ", 8); len(f) == 8 && f[0][1] != '.' {
-				file := File{Path: f[7], Deleted: f[0][1] == 'D', Submodule: f[4] == "160000", Dirty: f[1][2] == 'M'}
-				if strings.Trim(f[6], "0") != "" {
-					file.Indexed = Hash(f[6])
-				}
-				s.Files = append(s.Files, file)
-			}
-		}
-	}
-	return s, err
-}
-
-func (s *Status) readHeader(header string) {
-	switch key, value, _ := strings.Cut(header, " "); {
-	case key == "branch.oid" && value != "(initial)":
-		s.Head = Hash(value)
-	case key == "branch.head" && value != "(detached)":
-		s.Branch = value
-	case key == "stash":
-		s.Stashes, _ = strconv.Atoi(value)
-	}
+	// Renaming one link of a file onto another leaves both.
+	defer os.Remove(next)
+	return os.Rename(next, filepath.Join(ix.repo.Dir, "index"))
 }
 
 // Add stores the files at paths, through the repository's filters.
@@ -167,33 +104,4 @@ func (ix Index) Checkout(from, to Hash) error {
 		return err
 	}
 	return ix.git("read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to)).run()
-}
-
-// HashFile returns the hash that a file on disk would get, and stores nothing.
-func (r *Repo) HashFile(name string) (Hash, error) {
-	out, err := r.git("hash-object", "--", name).line()
-	return Hash(out), err
-}
-
-// Size returns an object's size in bytes.
-func (r *Repo) Size(h Hash) (int64, error) {
-	out, err := r.git("cat-file", "-s", string(h)).line()
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(out, 10, 64)
-}
-
-// InLFS reports whether Git LFS stores a path's content.
-func (r *Repo) InLFS(name string) bool {
-	out, _ := r.git("check-attr", "filter", "--", name).line()
-	return strings.HasSuffix(out, ": filter: lfs") && r.Config("filter.lfs.clean") != ""
-}
-
-// CanTrack reports whether a path is tracked or could be: not ignored, and not in a submodule or the git directory.
-func (r *Repo) CanTrack(name string) bool {
-	c := r.git("check-ignore", "--quiet", "--", name)
-	c.Args[1] = "--no-pager" // in place of --literal-pathspecs, which check-ignore refuses
-	_, ignored, err := c.answer()
-	return err == nil && !ignored && !strings.HasPrefix(name, ".git/")
 }

@@ -35,6 +35,7 @@ type Repo struct {
 
 	env      []string
 	identity func() [2]string
+	trees    treeCache
 
 	mu      sync.Mutex
 	dialogs map[string]*proc.Dialog

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -46,6 +47,9 @@ func (rd reader) entries(tree Hash) (map[string]Entry, error) {
 	if tree == "" || tree == EmptyTree {
 		return map[string]Entry{}, nil
 	}
+	if entries, known := rd.repo.trees.get(tree); known {
+		return entries, nil
+	}
 	o, err := rd.object(plumbing.TreeObject, tree)
 	if err != nil {
 		return nil, err
@@ -58,7 +62,33 @@ func (rd reader) entries(tree Hash) (map[string]Entry, error) {
 	for _, e := range t.Entries {
 		entries[e.Name] = Entry{uint32(e.Mode), Hash(e.Hash.String())}
 	}
+	rd.repo.trees.put(tree, entries)
 	return entries, nil
+}
+
+// treeCache holds the trees that were lately read or written, since each round needs the last one's.
+// Nobody changes a map that is in it.
+type treeCache struct {
+	mu      sync.Mutex
+	trees   map[Hash]map[string]Entry
+	entries int
+}
+
+func (c *treeCache) get(tree Hash) (map[string]Entry, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entries, known := c.trees[tree]
+	return entries, known
+}
+
+func (c *treeCache) put(tree Hash, entries map[string]Entry) {
+	const most = 10_000
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries += len(entries) + 8; c.trees == nil || c.entries > most {
+		c.trees, c.entries = map[Hash]map[string]Entry{}, len(entries)
+	}
+	c.trees[tree] = entries
 }
 
 // parts splits an entry into the subtree and the leaf that it is; one of them is empty.
@@ -140,6 +170,7 @@ func (rd reader) edit(tree Hash, edits map[string]Entry) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
+	entries = maps.Clone(entries)
 	below := map[string]map[string]Entry{}
 	for name, entry := range edits {
 		first, rest, deeper := strings.Cut(name, "/")
@@ -163,7 +194,11 @@ func (rd reader) edit(tree Hash, edits map[string]Entry) (Hash, error) {
 			entries[name] = Entry{folder, subtree}
 		}
 	}
-	return rd.repo.writeObject("tree", encodeTree(entries))
+	maps.DeleteFunc(entries, func(_ string, entry Entry) bool { return entry.Hash == "" })
+	if tree, err = rd.repo.writeObject("tree", encodeTree(entries)); err == nil {
+		rd.repo.trees.put(tree, entries)
+	}
+	return tree, err
 }
 
 func encodeTree(entries map[string]Entry) []byte {
@@ -172,7 +207,7 @@ func encodeTree(entries map[string]Entry) []byte {
 	for name, entry := range entries {
 		if entry.Mode == folder {
 			sorted[name+"/"] = entry
-		} else if entry.Hash != "" {
+		} else {
 			sorted[name] = entry
 		}
 	}

@@ -3,17 +3,15 @@
 package worktree
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"os"
+	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"ralph/relay/internal/git"
 	"ralph/relay/internal/secret"
-	"ralph/relay/internal/text"
 )
 
 // Tree is a work tree under ralph's watch.
@@ -29,7 +27,10 @@ type Tree struct {
 	Prepared map[string]bool
 
 	index git.Index
-	tree  git.Hash // what the index holds, or "" if not known
+	// tree is the last snapshot, or "" if that is not known. The index holds it
+	// and a handoff, once the pending files are added.
+	tree    git.Hash
+	pending []string
 }
 
 // Snapshot is the work tree's content at one moment.
@@ -42,16 +43,34 @@ type Snapshot struct {
 // Load starts watching from the ordinary index, under a private one with the
 // given name. It returns the tree that the user had staged.
 func (t *Tree) Load(name string) (git.Hash, error) {
-	t.index, t.tree = t.Repo.Index(filepath.Join(t.Repo.Dir, "ralph", name)), ""
-	if err := t.index.Load(); err != nil {
-		return "", err
+	t.index, t.pending = t.Repo.Index(filepath.Join(t.Repo.Dir, "ralph", name)), nil
+	err := t.index.Load()
+	if err == nil {
+		err = t.readIndex()
 	}
-	if err := t.index.Drop([]string{t.Handoff}); err != nil {
-		return "", err
-	}
-	var err error
-	t.tree, err = t.index.Tree()
 	return t.tree, err
+}
+
+// readIndex takes the index's content for the snapshot.
+func (t *Tree) readIndex() (err error) {
+	if t.tree, err = t.index.Tree(); err == nil {
+		t.tree, err = t.withoutHandoff(t.tree)
+	}
+	return err
+}
+
+func (t *Tree) withoutHandoff(tree git.Hash) (git.Hash, error) {
+	if handoff, err := t.Repo.Find(tree, t.Handoff); err != nil || handoff.Hash == "" {
+		return tree, err
+	}
+	return t.Repo.Edit(tree, map[string]git.Entry{t.Handoff: {}})
+}
+
+// flush adds the pending files, and any more, to the index.
+func (t *Tree) flush(more ...string) error {
+	paths := append(t.pending, more...)
+	t.pending = nil
+	return t.index.Add(paths)
 }
 
 // Recover is Load after a crash, when the ordinary index is as the agent left it.
@@ -67,17 +86,24 @@ func (t *Tree) Recover(name string) error {
 func (t *Tree) Release() { t.index.Remove() }
 
 // Scan looks at the work tree, ignored files included, and stores nothing.
-func (t *Tree) Scan() (git.Status, error) { return t.index.Status(true) }
+func (t *Tree) Scan() (git.Status, error) { return t.scan(true) }
+
+func (t *Tree) scan(ignored bool) (git.Status, error) {
+	if err := t.flush(); err != nil {
+		return git.Status{}, err
+	}
+	return t.index.Status(ignored)
+}
 
 // Snapshot stores the work tree's content.
 func (t *Tree) Snapshot() (Snapshot, error) {
 	// No commit has the last snapshot's tree, which lacks the handoff, so `git gc` may have pruned it.
 	if t.tree != "" && !t.Repo.Loose(t.tree) {
-		if _, err := t.index.Tree(); err != nil {
+		if err := errors.Join(t.flush(), t.readIndex()); err != nil {
 			return Snapshot{}, err
 		}
 	}
-	status, err := t.index.Status(false)
+	status, err := t.scan(false)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -87,10 +113,11 @@ func (t *Tree) Snapshot() (Snapshot, error) {
 // Store is Snapshot for a scan that was already made.
 func (t *Tree) Store(status git.Status) (Snapshot, error) {
 	s := Snapshot{Status: status}
-	var add, drop []string
+	var add []git.File
+	var drop []string
 	moved := map[git.Hash]bool{}
 	for _, f := range status.Files {
-		if f.Deleted {
+		if f.Deleted && f.Path != t.Handoff {
 			drop, moved[f.Indexed] = append(drop, f.Path), true
 		}
 	}
@@ -101,18 +128,41 @@ func (t *Tree) Store(status git.Status) (Snapshot, error) {
 		if why := t.screen(f, moved); why != "" {
 			s.Withheld = append(s.Withheld, Withheld{f.Path, why})
 		} else {
-			add = append(add, f.Path)
+			add, t.pending = append(add, f), append(t.pending, f.Path)
 		}
 	}
+	if slices.ContainsFunc(slices.Concat(t.pending, drop), func(name string) bool { return path.Base(name) == ".gitattributes" }) {
+		t.Repo.Close() // its helpers have read the old attributes
+	}
 	var err error
-	if len(add)+len(drop) > 0 || t.tree == "" {
+	// An index that is ahead of HEAD is read in full, which also mends any difference between it and the last snapshot.
+	if status.Ahead || len(drop) > 0 || !t.storeFew(add) {
 		t.tree = ""
-		if err = errors.Join(t.index.Drop(drop), t.index.Add(add)); err == nil {
-			t.tree, err = t.index.Tree()
+		if err = errors.Join(t.index.Drop(drop), t.flush()); err == nil {
+			err = t.readIndex()
 		}
 	}
 	s.Tree = t.tree
 	return s, err
+}
+
+// storeFew makes the snapshot of a few ordinary edits without writing the index,
+// which is slow in a large repository and is written with the handoff anyway. It reports whether it could.
+func (t *Tree) storeFew(files []git.File) bool {
+	const few = 20
+	if t.tree == "" || len(files) > few {
+		return false
+	}
+	edits := map[string]git.Entry{}
+	for _, f := range files {
+		entry, err := t.Repo.StoreFile(f)
+		if edits[f.Path] = entry; err != nil || entry.Hash == "" {
+			return false
+		}
+	}
+	tree, err := t.Repo.Edit(t.tree, edits)
+	t.tree = tree
+	return err == nil
 }
 
 // Restore changes the files from the last snapshot to tree. The caller has kept that snapshot.
@@ -120,7 +170,8 @@ func (t *Tree) Restore(tree git.Hash) error {
 	if tree == t.tree {
 		return nil
 	}
-	if err := t.index.Checkout(t.tree, tree); err != nil {
+	t.Repo.Close() // the attributes may be about to change
+	if err := cmp.Or(t.flush(), t.index.Checkout(t.tree, tree)); err != nil {
 		return err
 	}
 	t.tree = tree
@@ -129,8 +180,11 @@ func (t *Tree) Restore(tree git.Hash) error {
 
 // Publish makes the ordinary index match the last snapshot and the handoff.
 func (t *Tree) Publish() error {
+	if err := t.flush(t.Handoff); err != nil {
+		return err
+	}
 	t.AwaitIndex()
-	return t.index.Publish(t.Handoff)
+	return t.index.Publish()
 }
 
 // AwaitIndex gives a git that is writing the ordinary index a moment to finish.
@@ -151,47 +205,5 @@ func (t *Tree) Work(commit git.Hash) (git.Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.Repo.Edit(tree, map[string]git.Entry{t.Handoff: {}})
-}
-
-const (
-	draftSuffix = ".ralph-draft"
-	maxHandoff  = 1 << 20
-)
-
-func (t *Tree) isHandoff(path string) bool {
-	return path == t.Handoff || path == t.Handoff+draftSuffix || strings.HasPrefix(path, t.Handoff+"/")
-}
-
-// ReadHandoff returns the handoff on disk as clean text, and false if there is none.
-func (t *Tree) ReadHandoff() (string, bool) {
-	path := t.Repo.Path(t.Handoff)
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return "", false
-	}
-	defer f.Close()
-	page := &text.Ends{Limit: maxHandoff}
-	if _, err := io.Copy(page, f); err != nil {
-		return "", false
-	}
-	return text.Clean(page.String()), true
-}
-
-// WriteHandoff replaces the handoff on disk in one step.
-func (t *Tree) WriteHandoff(page string) error {
-	path := t.Repo.Path(t.Handoff)
-	_ = os.Remove(path + draftSuffix)
-	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+draftSuffix, []byte(page), 0o644))
-	if err == nil {
-		err = os.Rename(path+draftSuffix, path)
-	}
-	if err != nil {
-		_ = os.Remove(path + draftSuffix)
-		return fmt.Errorf("write %s: %w", t.Handoff, err)
-	}
-	return nil
+	return t.withoutHandoff(tree)
 }

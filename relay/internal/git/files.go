@@ -1,0 +1,59 @@
+package git
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// StoreFile stores a changed file through the repository's filters, with no index to read or
+// write. It returns the zero Entry for a file that Add might store differently.
+// After a change to the attributes, Close the Repo first.
+func (r *Repo) StoreFile(f File) (Entry, error) {
+	const small = 1 << 20
+	info, err := os.Lstat(r.Path(f.Path))
+	if err != nil || !info.Mode().IsRegular() || info.Size() > small || strings.ContainsAny(f.Path, "\"\r\n") {
+		return Entry{}, nil
+	}
+	if f.Indexed == "" && info.Mode()&0o100 == 0 {
+		f.Mode = regular
+	}
+	// What becomes of a carriage return depends on the version in the index.
+	if content, err := os.ReadFile(r.Path(f.Path)); err != nil || f.Mode == 0 || bytes.IndexByte(content, '\r') >= 0 {
+		return Entry{}, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	h, err := r.ask(r.git("hash-object", "-w", "--stdin-paths"), f.Path+"\n", 1)
+	return Entry{f.Mode, Hash(h)}, err
+}
+
+// HashFile returns the hash that a file on disk would get, and stores nothing.
+func (r *Repo) HashFile(name string) (Hash, error) {
+	out, err := r.git("hash-object", "--", name).line()
+	return Hash(out), err
+}
+
+// Size returns an object's size in bytes.
+func (r *Repo) Size(h Hash) (int64, error) {
+	out, err := r.git("cat-file", "-s", string(h)).line()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(out, 10, 64)
+}
+
+// InLFS reports whether Git LFS stores a path's content.
+func (r *Repo) InLFS(name string) bool {
+	out, _ := r.git("check-attr", "filter", "--", name).line()
+	return strings.HasSuffix(out, ": filter: lfs") && r.Config("filter.lfs.clean") != ""
+}
+
+// CanTrack reports whether a path is tracked or could be: not ignored, and not in a submodule or the git directory.
+func (r *Repo) CanTrack(name string) bool {
+	c := r.git("check-ignore", "--quiet", "--", name)
+	c.Args[1] = "--no-pager" // in place of --literal-pathspecs, which check-ignore refuses
+	_, ignored, err := c.answer()
+	return err == nil && !ignored && !strings.HasPrefix(name, ".git/")
+}
