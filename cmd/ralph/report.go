@@ -70,11 +70,16 @@ func renderReport(w io.Writer, repo *relay.Repo, name string) (string, error) {
 	if noRun == nil {
 		return run.Run, report.Run(w, run)
 	}
-	result, err := compare.Load(repo, name)
-	if errors.Is(err, compare.ErrNotFound) || err != nil && name == "" {
+	if _, err := compare.Load(repo, ""); errors.Is(err, compare.ErrNotFound) {
 		return "", noRun
-	} else if err != nil {
-		return "", err
+	}
+	result, err := compare.Load(repo, name)
+	if err != nil {
+		return "", errors.Join(noRun, err)
+	}
+	// A comparison goes without saying only where its trials are all the runs that there are.
+	if runs, _ := repo.Runs(); name == "" && len(runs) != len(result.Trials) {
+		return "", noRun
 	}
 	return result.Name, report.Comparison(w, result)
 }

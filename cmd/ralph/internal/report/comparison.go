@@ -115,7 +115,7 @@ func spread(r compare.Result, m compare.Measure, mean func(compare.Figures) *flo
 		extent = append(extent, of(t))
 	}
 	axis := newScale(extent, m == compare.Rounds || m == compare.Tokens)
-	c := chart{Note: "A dot for each trial, hollow if it did not complete; the bar is the mean.", Ticks: ticks(axis, m)}
+	c := chart{Ticks: ticks(axis, m)}
 	for _, arm := range r.Arms {
 		s := strip{Name: arm.Name, Says: figure(m, mean(arm.PerTrial))}
 		if value := mean(arm.PerTrial); value != nil {
