@@ -9,14 +9,18 @@ import (
 	"ralph/templates"
 )
 
-// maxNotes is how much of the notes a brief carries.
-const maxNotes = 8000
+// How much a brief carries, in bytes. Every request of the round pays for it again.
+const (
+	maxNotes = 8000
+	// Failing output is given at length when it is news, and otherwise as a reminder.
+	maxFailures, maxOldFailures = 6000, 800
+)
 
 func (l *loop) brief() templates.Brief {
 	r, s := l.next, l.next.Settings
 	b := templates.Brief{
 		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect,
-		Objection: r.Objection, Tell: r.Tell, Facts: l.briefFacts(), Failures: l.checked[r.Tree].Failures(),
+		Objection: r.Objection, Tell: r.Tell, Facts: l.briefFacts(), Failures: l.failures(),
 		Notes: text.Clip(l.notes, maxNotes-50), Condense: len(l.notes) > maxNotes-50,
 		Round: l.round, Rounds: l.meter.limits.Rounds,
 	}
@@ -44,4 +48,16 @@ func (l *loop) brief() templates.Brief {
 		}
 	}
 	return b
+}
+
+// failures returns the failing checks' output. While the work advances, a check that
+// was failing already only says that it is unfinished.
+func (l *loop) failures() []templates.Excerpt {
+	limit := maxOldFailures
+	if n := len(l.history.Recent); n > 0 {
+		if last := l.history.Recent[n-1]; last.Outcome != ledger.Progress || len(last.Broke) > 0 || l.next.Objection != "" {
+			limit = maxFailures
+		}
+	}
+	return l.checked[l.next.Tree].Failures(limit)
 }

@@ -75,7 +75,7 @@ func (r *Repo) Verify(ctx context.Context, source Source, o Options) (Ruling, er
 	}
 	evidence, left, err := l.check(ctx)
 	objection := evidence.Objection(settings.Metric)
-	for _, failure := range evidence.Failures() {
+	for _, failure := range evidence.Failures(maxFailures) {
 		objection += "\n\n" + failure.Name + "\n" + failure.Text
 	}
 	if err == nil && objection == "" {

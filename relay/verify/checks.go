@@ -129,9 +129,9 @@ func Describe(c ledger.Check) string {
 	return fmt.Sprintf("%s failed with exit code %d", name, c.Exit)
 }
 
-// Failures returns the failing checks' output for a brief, within a fixed size however many fail.
-func (e Evidence) Failures() []templates.Excerpt {
-	const most, total = 8, 6000
+// Failures returns the failing checks' output for a brief, in about total bytes however many fail.
+func (e Evidence) Failures(total int) []templates.Excerpt {
+	const most = 8
 	var failures []templates.Excerpt
 	failing := min(len(ledger.Failing(e.Checks)), most)
 	for i, check := range e.Checks {
