@@ -104,11 +104,10 @@ func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, lef
 
 // rule asks the judge for a verdict: from the transcript alone if there is one, else with tools.
 func (c *crew) rule(ctx context.Context, subject verify.Subject, transcript string) (ledger.Verdict, error) {
-	brief, err := subject.Case()
+	brief, err := subject.Case(transcript)
 	if err != nil {
 		return ledger.Verdict{}, err
 	}
-	brief.Transcript = transcript
 	c.doing(Step, "asking the judge")
 	t := task{role: agent.Audit, stable: brief.Stable(), tail: c.secrets.Mask(brief.Tail()), wrapUp: brief.WrapUp(), noTools: transcript != ""}
 	answer := c.call(ctx, c.judges, t)

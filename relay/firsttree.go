@@ -45,7 +45,7 @@ func (l *loop) firstTree(source Source) error {
 	}
 	named := verify.Named(source.Goal, origin)
 	belongs := func(name string) bool {
-		return o.IncludeChanges || source.File != "" && name == origin.Goal || slices.Contains(named, name) && verify.IsDocument(name) && !strings.HasSuffix(name, ".txt")
+		return o.IncludeChanges || source.File != "" && name == origin.Goal || slices.Contains(named, name) && verify.IsProse(name)
 	}
 	take, foreign := map[string]git.Entry{}, map[string]bool{}
 	for _, c := range changes {

@@ -20,6 +20,7 @@ const (
 	maxPaths     = 150
 	maxOriginal  = 32 << 10
 	maxOriginals = 64 << 10
+	maxUnchanged = 4 << 10
 )
 
 // Subject is the work that a judge rules on.
@@ -36,9 +37,9 @@ type Subject struct {
 	Edits [][2]git.Hash
 }
 
-// Case builds the judge's prompt. It holds nothing that the worker said.
-func (s Subject) Case() (templates.Case, error) {
-	c := templates.Case{Goal: s.Goal.Body, Criteria: s.Criteria, Start: s.Start.Short()}
+// Case builds the judge's prompt. But for the transcript, which only a judge without tools gets, it holds nothing that the worker said.
+func (s Subject) Case(transcript string) (templates.Case, error) {
+	c := templates.Case{Goal: s.Goal.Body, Criteria: s.Criteria, Start: s.Start.Short(), Transcript: transcript}
 	for i, check := range s.Evidence.Checks[:min(len(s.Evidence.Checks), maxPaths)] {
 		c.Checks = append(c.Checks, templates.Excerpt{Name: "The check " + Describe(check) + ".", Text: text.Tail(s.Evidence.Outputs[i], 2000/len(s.Evidence.Checks))})
 	}
@@ -54,7 +55,7 @@ func (s Subject) Case() (templates.Case, error) {
 		return c, err
 	}
 	c.Changed = s.listChanges(changes)
-	c.Originals, err = s.originals(start)
+	c.Originals, err = s.originals(start, transcript == "")
 	return c, err
 }
 
@@ -103,8 +104,12 @@ func IsDocument(name string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".txt", ".rst"}, strings.ToLower(path.Ext(name)))
 }
 
-// originals returns the user's version of each named document, and of each other named file that has changed.
-func (s Subject) originals(start git.Hash) ([]templates.Excerpt, error) {
+// IsProse reports whether a file is a document that is written to be read whole, unlike a list of words or a log.
+func IsProse(name string) bool { return IsDocument(name) && !strings.EqualFold(path.Ext(name), ".txt") }
+
+// originals returns the user's version of each named file that has changed, and of each named
+// document. A judge with tools is left to open a long text file that is as it was.
+func (s Subject) originals(start git.Hash, tools bool) ([]templates.Excerpt, error) {
 	named := Named(s.Goal, s.Origin)
 	slices.SortStableFunc(named, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 	var originals []templates.Excerpt
@@ -129,6 +134,10 @@ func (s Subject) originals(start git.Hash) ([]templates.Excerpt, error) {
 			limit := min(maxOriginal, room)
 			if !IsDocument(name) {
 				limit = min(limit, 4000)
+			}
+			if tools && now == original && !IsProse(name) && len(decoded) > maxUnchanged {
+				originals = append(originals, templates.Excerpt{Name: text.Line(name, 200) + ", which the goal names, is as it was before the work."})
+				continue
 			}
 			excerpt := text.Clip(text.Clean(decoded), limit)
 			room -= len(excerpt)
