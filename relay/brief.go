@@ -4,14 +4,16 @@ import (
 	"slices"
 
 	"ralph/relay/budget"
+	"ralph/relay/goal"
 	"ralph/relay/internal/text"
 	"ralph/relay/ledger"
+	"ralph/relay/verify"
 	"ralph/templates"
 )
 
 // How much a brief carries, in bytes. Every request of the round pays for it again.
 const (
-	maxNotes = 8000
+	maxNotes, maxDocuments = 8000, 16 << 10
 	// Failing output is given at length when it is news, and otherwise as a reminder.
 	maxFailures, maxOldFailures = 6000, 800
 )
@@ -19,7 +21,7 @@ const (
 func (l *loop) brief() templates.Brief {
 	r, s := l.next, l.next.Settings
 	b := templates.Brief{
-		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect,
+		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect, Documents: l.documents(),
 		Objection: r.Objection, Tell: r.Tell, Facts: l.briefFacts(), Failures: l.failures(),
 		Notes: text.Clip(l.notes, maxNotes-50), Condense: len(l.notes) > maxNotes-50,
 		Round: l.round, Rounds: l.meter.limits.Rounds,
@@ -60,4 +62,43 @@ func (l *loop) failures() []templates.Excerpt {
 		}
 	}
 	return l.checked[l.next.Tree].Failures(limit)
+}
+
+// documents returns those that the goal names, which every fresh context would read first.
+// One that has changed since the start is left out, or each change would empty the cache.
+// So is one that cannot be read: the agent can still open it.
+func (l *loop) documents() []templates.Excerpt {
+	var documents []templates.Excerpt
+	room := maxDocuments
+	for _, name := range verify.Named(l.goal, l.next.Origin) {
+		if !verify.IsProse(name) {
+			continue
+		}
+		if content, ok := l.unchanged(name); ok && len(content) <= room {
+			room -= len(content)
+			documents = append(documents, templates.Excerpt{Name: text.Line(l.fromDir(name), 200), Text: l.secrets.Mask(text.Clean(content))})
+		}
+	}
+	return documents
+}
+
+// unchanged returns the text of a small file that is as it was when the run started.
+func (l *loop) unchanged(name string) (string, bool) {
+	now, err := l.repo.Find(l.next.Tree, name)
+	if err != nil || !now.IsFile() {
+		return "", false
+	}
+	start, err := l.repo.TreeOf(l.history.Start)
+	if err != nil {
+		return "", false
+	}
+	if then, err := l.repo.Find(start, name); err != nil || then != now {
+		return "", false
+	}
+	data, err := l.repo.Blob(now.Hash, maxDocuments+1)
+	if err != nil || len(data) > maxDocuments {
+		return "", false
+	}
+	content, err := goal.Decode(data)
+	return content, err == nil
 }

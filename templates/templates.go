@@ -51,6 +51,8 @@ type Brief struct {
 	Checks, Protect []string
 	Metric          *goal.Metric
 	Revert          bool
+	// Documents are files that the goal names.
+	Documents []Excerpt
 
 	Objection      string
 	Steering, Tell []string
