@@ -4,6 +4,7 @@ package progress
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -96,4 +97,15 @@ func split(page string) (before, facts, after string) {
 func WithNotes(page, notes string) string {
 	_, facts, _ := split(page)
 	return render(strings.TrimPrefix(facts, "\n"), notes)
+}
+
+var closingNotes = regexp.MustCompile(`(?ms)^<notes>(.*?)</notes>[ \t\r]*$`)
+
+// CutNotes takes the notes out of an agent's final message, where they save it a tool call.
+func CutNotes(message string) (rest, notes string) {
+	at := closingNotes.FindStringSubmatchIndex(message)
+	if at == nil {
+		return message, ""
+	}
+	return strings.TrimSpace(message[:at[0]] + message[at[1]:]), strings.TrimSpace(message[at[2]:at[3]])
 }

@@ -36,6 +36,13 @@ func (l *loop) collect(t *turn) error {
 		}
 	}
 	t.touched = work != last || l.notes != notes || !slices.Equal(snap.Withheld, l.withheld)
+	// Words alone do not make a round less idle, and notes edited in the file stand.
+	if said, closing := progress.CutNotes(t.Final); closing != "" && l.notes == notes {
+		l.notes, l.next.Said = text.Clip(closing, 4*maxNotes), text.Clip(said, maxSaid)
+		if err := l.tree.WriteHandoff(progress.WithNotes(l.page, l.notes)); err != nil {
+			return err
+		}
+	}
 	changes, err := l.repo.Diff(last, work)
 	if err != nil {
 		return err

@@ -15,6 +15,9 @@ import (
 	"ralph/relay/ledger"
 )
 
+// maxSaid is how much of the agent's final message a record keeps.
+const maxSaid = 2000
+
 // turn is the worker's part of a round, and what came of it.
 type turn struct {
 	*reply
@@ -52,7 +55,7 @@ func (l *loop) work(ctx context.Context) (*turn, error) {
 	}
 	r := &l.next
 	r.Agent, r.Fresh, r.Context, r.Requests, r.ToolCalls, r.Compactions = t.by.name, t.fresh, t.peak, t.requests, t.toolCalls, t.compactions
-	if r.Said = text.Clip(t.Final, 2000); t.err == nil {
+	if r.Said = text.Clip(t.Final, maxSaid); t.err == nil {
 		r.Claim = goaltools.Claim{Status: t.claim.Status, Text: text.Line(l.secrets.Mask(t.claim.Text), 1000)}
 	} else {
 		r.Error = t.err.Error()

@@ -6,7 +6,7 @@ const Promise = "<promise>COMPLETE</promise>"
 // A cue is a phrase by which the model recognises what a harness's prompt asks of it.
 const (
 	readNotesCue  = "Read PROGRESS.md"
-	finalNotesCue = "closing message is your handoff"
+	finalNotesCue = "`<notes>`"
 	auditCue      = "You are an independent judge"
 	wrapUpCue     = "This round ends now"
 	stopHookCue   = "You are evaluating a stop-condition hook"

@@ -110,12 +110,12 @@ func (m Model) handOff(mem *memory, next int) Move {
 		return m.claim(mem)
 	}
 	notes := m.notes(next)
-	if mem.told(writeNotesCues...) {
-		if write := fmt.Sprintf("cat > PROGRESS.md <<'EOF'\n%s\nEOF", notes); mem.called(write) == nil {
-			return Move{Purpose: Handoff, Step: -1, Shell: write}
-		}
-	} else if mem.told(finalNotesCue) {
-		return Move{Purpose: Handoff, Step: -1, Say: notes}
+	write := fmt.Sprintf("cat > PROGRESS.md <<'EOF'\n%s\nEOF", notes)
+	switch {
+	case mem.told(finalNotesCue):
+		return Move{Purpose: Handoff, Step: -1, Say: m.report(next) + "\n<notes>\n" + notes + "\n</notes>"}
+	case mem.told(writeNotesCues...) && mem.called(write) == nil:
+		return Move{Purpose: Handoff, Step: -1, Shell: write}
 	}
 	return Move{Purpose: Handoff, Step: -1, Say: m.report(next)}
 }
