@@ -21,8 +21,10 @@ type conversation struct {
 const (
 	// cacheLife is the shortest time for which providers keep an unused prefix.
 	cacheLife = 5 * time.Minute
-	// rereading is what a fresh context is expected to read again, in tokens.
-	rereading = 4000
+	// workingSet is what a task in hand is taken to need in its context, in tokens.
+	workingSet = 16_000
+	// overlap is the share of a finished round's context that the next is taken to read again.
+	overlap = 0.25
 	// horizon is the number of requests that the work ahead is taken to need.
 	horizon = 20
 )
@@ -35,24 +37,27 @@ func startsFresh(mode goal.Mode, last ledger.Result, c conversation) bool {
 		return false
 	case goal.Auto:
 		moving := last.Outcome == ledger.Progress || last.Outcome == ledger.Interrupted
-		return !moving || c.freshIsCheaper(max(last.Requests, horizon))
+		return !moving || c.freshIsCheaper(max(last.Requests, horizon), min(workingSet, overlap*float64(c.size-c.floor)))
 	}
 	return true
 }
 
 // endsEarly reports whether a round should stop for a handoff because its context has grown too dear.
-func endsEarly(mode goal.Mode, c conversation) bool {
+// last is the outcome of the round before, or "" if there was none.
+func endsEarly(mode goal.Mode, last ledger.Outcome, c conversation) bool {
+	// A task that needs a larger context would be cut short for ever, so a round that got nowhere lifts the limit.
 	// Ending early costs requests of its own, so it must pay back sooner.
-	return mode == goal.Auto && c.freshIsCheaper(horizon/4)
+	return mode == goal.Auto && last != ledger.NoProgress && c.freshIsCheaper(horizon/2, workingSet)
 }
 
-// freshIsCheaper compares, over some requests, carrying the context with writing a new one to the cache.
-func (c conversation) freshIsCheaper(requests int) bool {
+// freshIsCheaper compares, over some requests, carrying the context with writing
+// a new one to the cache that must read some tokens again.
+func (c conversation) freshIsCheaper(requests int, rereading float64) bool {
 	read, write := 0.1, 1.25
 	if p := c.price; p != nil && p.Input > 0 {
 		read, write = p.Cached/p.Input, p.CacheWrite/p.Input
 	}
-	fresh := float64(c.floor + rereading)
+	fresh := float64(c.floor) + rereading
 	first := read
 	if c.idle > cacheLife {
 		first = write

@@ -68,13 +68,17 @@ func (l *loop) task() task {
 	mode, worker := l.next.Settings.Mode, available(l.workers)
 	brief := l.brief()
 	t := task{role: agent.Work, stable: brief.Stable(), tail: brief.Tail(), wrapUp: brief.WrapUp(), goal: l.goal.Body}
+	var last ledger.Record
+	if n := len(l.history.Recent); n > 0 {
+		last = l.history.Recent[n-1]
+	}
 	t.tooLong = func(size, floor int64) bool {
-		return l.round < l.meter.limits.Rounds && endsEarly(mode, conversation{size: size, floor: floor, price: worker.price})
+		return l.round < l.meter.limits.Rounds && endsEarly(mode, last.Outcome, conversation{size: size, floor: floor, price: worker.price})
 	}
 	if len(l.history.Recent) == 0 {
 		return t
 	}
-	last, kept := l.history.Recent[len(l.history.Recent)-1], l.memory.Conversation
+	kept := l.memory.Conversation
 	if startsFresh(mode, last.Result, conversation{kept.Size, kept.Floor, time.Since(time.Unix(kept.Ended, 0)), worker.price}) {
 		return t
 	}
