@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ralph/relay/budget"
-	"ralph/relay/goal"
 	"ralph/relay/internal/text"
 	"ralph/relay/ledger"
 	"ralph/relay/verify"
@@ -15,13 +14,13 @@ import (
 const (
 	maxNotes, maxDocuments = 8000, 16 << 10
 	// Failing output is given at length when it is news, and otherwise as a reminder.
-	maxFailures, maxOldFailures = 6000, 800
+	maxFailures, maxOldFailures = 6000, 500
 )
 
 func (l *loop) brief() templates.Brief {
 	r, s := l.next, l.next.Settings
 	b := templates.Brief{
-		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect, Documents: l.documents(),
+		Goal: l.goal.Body, Handoff: l.fromDir(r.Origin.Handoff), Protect: s.Protect,
 		Objection: r.Objection, Tell: r.Tell, Facts: l.briefFacts(), Failures: l.failures(),
 		Notes: text.Clip(l.notes, maxNotes-50), Condense: len(l.notes) > maxNotes-50,
 		Round: l.round, Rounds: l.meter.limits.Rounds,
@@ -32,6 +31,7 @@ func (l *loop) brief() templates.Brief {
 	for _, check := range s.Checks {
 		b.Checks = append(b.Checks, check.Run)
 	}
+	l.addDocuments(&b)
 	b.Metric, b.Revert = s.Metric, s.OnRegress == "revert"
 	for _, steering := range r.Steering {
 		b.Steering = append(b.Steering, steering.Text)
@@ -44,7 +44,7 @@ func (l *loop) brief() templates.Brief {
 			b.Said = text.Clip(past.Said, 1200)
 		}
 		for _, file := range past.Files {
-			if file = text.Line(l.fromDir(file), 200); len(b.Touched) < 15 && !slices.Contains(b.Touched, file) {
+			if file = text.Line(l.fromDir(file), 200); len(b.Touched) < 10 && !slices.Contains(b.Touched, file) {
 				b.Touched = append(b.Touched, file)
 			}
 		}
@@ -64,41 +64,19 @@ func (l *loop) failures() []templates.Excerpt {
 	return l.checked[l.next.Tree].Failures(limit)
 }
 
-// documents returns those that the goal names, which every fresh context would read first.
-// One that has changed since the start is left out, or each change would empty the cache.
-// So is one that cannot be read: the agent can still open it.
-func (l *loop) documents() []templates.Excerpt {
-	var documents []templates.Excerpt
-	room := maxDocuments
-	for _, name := range verify.Named(l.goal, l.next.Origin) {
-		if !verify.IsProse(name) {
-			continue
+// addDocuments gives the brief the documents that the goal names, which every fresh context
+// would read first. They stay as the user wrote them, or each change would empty the cache.
+func (l *loop) addDocuments(b *templates.Brief) {
+	if l.documents == nil {
+		// The agent can still open a document that could not be read here.
+		documents, _ := l.exhibit(verify.Evidence{}).Documents(maxDocuments)
+		l.documents = append([]verify.Document{}, documents...)
+	}
+	for _, d := range l.documents {
+		name := text.Line(l.fromDir(d.Path), 200)
+		b.Documents = append(b.Documents, templates.Excerpt{Name: name, Text: l.secrets.Mask(d.Text)})
+		if now, err := l.repo.Find(l.next.Tree, d.Path); err != nil || now != d.Entry {
+			b.Facts = append(b.Facts, name+" has changed since the user wrote it")
 		}
-		if content, ok := l.unchanged(name); ok && len(content) <= room {
-			room -= len(content)
-			documents = append(documents, templates.Excerpt{Name: text.Line(l.fromDir(name), 200), Text: l.secrets.Mask(text.Clean(content))})
-		}
 	}
-	return documents
-}
-
-// unchanged returns the text of a small file that is as it was when the run started.
-func (l *loop) unchanged(name string) (string, bool) {
-	now, err := l.repo.Find(l.next.Tree, name)
-	if err != nil || !now.IsFile() {
-		return "", false
-	}
-	start, err := l.repo.TreeOf(l.history.Start)
-	if err != nil {
-		return "", false
-	}
-	if then, err := l.repo.Find(start, name); err != nil || then != now {
-		return "", false
-	}
-	data, err := l.repo.Blob(now.Hash, maxDocuments+1)
-	if err != nil || len(data) > maxDocuments {
-		return "", false
-	}
-	content, err := goal.Decode(data)
-	return content, err == nil
 }

@@ -65,10 +65,7 @@ func (l *loop) examine(ctx context.Context, t *turn, before verify.Evidence) err
 // judge has a fresh context rule on the round's tree. left are the paths that the checks leave behind too.
 func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, left []string) (objection string, err error) {
 	r := &l.next
-	subject := verify.Subject{
-		Repo: l.repo, Goal: l.goal, Criteria: l.criteria(), Origin: r.Origin, Checks: r.Settings.Checks, Evidence: evidence,
-		Start: l.history.Start, Tree: r.Tree, Edits: l.history.Edits,
-	}
+	subject := l.exhibit(evidence)
 	var transcript string
 	if r.Settings.Judge == goal.Transcript {
 		transcript = t.log.String() + "[end]"
@@ -100,6 +97,15 @@ func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, lef
 		return "", nil
 	}
 	return verify.Objection(verdict), nil
+}
+
+// exhibit is the work as it stands, beside what the user gave.
+func (l *loop) exhibit(evidence verify.Evidence) verify.Subject {
+	r := l.next
+	return verify.Subject{
+		Repo: l.repo, Goal: l.goal, Criteria: l.criteria(), Origin: r.Origin, Checks: r.Settings.Checks, Evidence: evidence,
+		Start: l.history.Start, Tree: r.Tree, Edits: l.history.Edits,
+	}
 }
 
 // rule asks the judge for a verdict: from the transcript alone if there is one, else with tools.

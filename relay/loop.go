@@ -26,6 +26,8 @@ type loop struct {
 	goal    goal.Goal
 	// edited is the user's edit of the goal, until a record pins it.
 	edited *goal.Goal
+	// documents are those that the goal names, or nil before the first brief.
+	documents []verify.Document
 
 	// next is the record in the making, and parent the commit that it will follow.
 	next   ledger.Record
