@@ -59,7 +59,10 @@ func differences(arms []Arm, trials [][]Trial, final bool) []Difference {
 // Format shows a value of the measure, or a difference in it, with its unit.
 func (m Measure) Format(value float64) string {
 	if value < 0 {
-		return "-" + m.Format(-value)
+		if size := m.Format(-value); size != m.Format(0) {
+			return "-" + size
+		}
+		value = 0
 	}
 	switch m {
 	case Completion:

@@ -94,3 +94,9 @@ func TestATrialEndsAtItsFirstStop(t *testing.T) {
 		}
 	}
 }
+
+func TestZeroHasNoSign(t *testing.T) {
+	if small, large := Seconds.Format(-0.001), Seconds.Format(-90); small != "0s" || large != "-1m30s" {
+		t.Errorf("got %s and %s", small, large)
+	}
+}
