@@ -28,7 +28,7 @@ func (r *Repo) visit(settings goal.Settings, o Options) (*loop, error) {
 	}
 	l.releases = append(l.releases, func() { _ = os.RemoveAll(store) })
 	l.visiting, l.store, l.key, l.next.Settings = true, local.Dir(store), digest(store), settings
-	l.meter = newMeter(settings.Limits(), budget.Totals{})
+	l.meter = newMeter(settings, budget.Totals{})
 	return l, nil
 }
 

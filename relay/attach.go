@@ -118,8 +118,13 @@ func (l *loop) moveIn(run Run, root string, missing bool) error {
 	if l.memory.Worktree == l.repo.Root {
 		l.tree.Prepared = l.memory.Prepared
 	}
+	if l.memory.Ignored == nil {
+		l.memory.Ignored = map[string]bool{}
+	}
+	l.secrets = l.secrets.With(l.memory.Secrets)
+	l.tree.Secrets = l.secrets
 	l.tree.Handoff, l.tree.Ignored, l.dir = run.Origin.Handoff, l.memory.Ignored, l.repo.Path(run.Origin.Dir)
-	l.meter = newMeter(l.next.Settings.Limits(), l.next.Totals)
+	l.meter = newMeter(l.next.Settings, l.next.Totals)
 	return l.lockTree()
 }
 

@@ -22,6 +22,9 @@ import (
 // wrapUpRequests bounds what an agent may spend once the budget is gone.
 const wrapUpRequests = 2
 
+// blindRequests is how many requests may go uncounted under a limit that the user set. One or two could be cut streams.
+const blindRequests = 3
+
 var (
 	errRoundTime = errors.New("the round's time ran out")
 	errRunTime   = errors.New("the run's time ran out")
@@ -98,6 +101,7 @@ func (c *crew) attempt(ctx context.Context, t task, req agent.Request, r *reply)
 		req.CostLeft = limit - c.meter.totals().Usage.Cost
 	}
 	var own budget.Usage
+	var spends int
 	req.Report = func(e agent.Event) {
 		if e.Kind != agent.Spend {
 			c.observe(t, e, r)
@@ -109,7 +113,9 @@ func (c *crew) attempt(ctx context.Context, t task, req agent.Request, r *reply)
 		own = own.Add(e.Usage)
 		c.charge(e, r)
 		tooLong := t.tooLong != nil && !r.by.isCommand() && t.tooLong(r.size, r.floor)
-		if req.MaxRequests == 0 && !req.Halted() && (tooLong || c.meter.exhausted()) {
+		spends++
+		blind := c.meter.strict && spends >= blindRequests && !r.usage.HasTokens()
+		if req.MaxRequests == 0 && !req.Halted() && (tooLong || blind || c.meter.exhausted()) {
 			close(halt)
 		}
 	}

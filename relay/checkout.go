@@ -10,19 +10,6 @@ import (
 	"ralph/relay/ledger"
 )
 
-// guardIgnored copies the small ignored files, and notes all ignored paths so that none is ever committed.
-func (l *loop) guardIgnored(ignored []string) (err error) {
-	if l.memory.Ignored == nil {
-		l.memory.Ignored = map[string]bool{}
-	}
-	for _, name := range ignored {
-		l.memory.Ignored[name] = true
-	}
-	l.tree.Ignored = l.memory.Ignored
-	l.memory.Vault, err = l.tree.FillVault(l.store.Path("ignored"), ignored)
-	return err
-}
-
 // keepStaged keeps any version of a file that only git's index has, since ralph replaces the index.
 func (l *loop) keepStaged(staged, head, files git.Hash) error {
 	committed, err := l.tree.Work(head)
@@ -78,12 +65,12 @@ func (l *loop) switchTo(run Run, head, files git.Hash) (git.Hash, error) {
 		foreign = append(foreign, l.tree.Handoff)
 	}
 	if len(foreign) > 0 {
-		return "", Refuse(fmt.Errorf("run %s is on another branch, and there are uncommitted changes here: %s\nCommit or stash them, or pass --worktree to run elsewhere", run.Run, text.List(foreign, 5)))
+		return "", Refuse(fmt.Errorf("run %s is on another branch, and there are uncommitted changes here: %s\nCommit or stash them; or resume the run in a work tree of its own, with --worktree", run.Run, text.List(foreign, 5)))
 	}
 	if page, err = ledger.Handoff(l.repo, ledger.Record{Commit: tip, State: run.State}); err != nil {
 		return "", err
 	}
-	if err := l.tree.Restore(target); err != nil {
+	if err := l.checkOut(target); err != nil {
 		return "", err
 	}
 	if err := errors.Join(l.ownBranch(run), l.tree.WriteHandoff(page)); err != nil {

@@ -1,38 +1,47 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"ralph/relay/goal"
 	"ralph/relay/internal/git"
 	"ralph/relay/internal/text"
+	"ralph/relay/internal/worktree"
 	"ralph/relay/ledger"
 	"ralph/relay/verify"
 )
 
-// baseline returns the evidence on the tree that a round starts from, gathering it if this session has none.
-func (l *loop) baseline(ctx context.Context) (verify.Evidence, error) {
+// baseline gathers the evidence on the tree that a round starts from, if this session has none.
+func (l *loop) baseline(ctx context.Context) error {
 	r := &l.next
-	if e, known := l.checked[r.Tree]; known {
-		return e, nil
+	if _, known := l.checked[r.Tree]; known || len(r.Settings.Checks) == 0 && r.Settings.Metric == nil {
+		return nil
 	}
 	e, _, err := l.check(ctx)
 	if err != nil {
-		return e, err
+		return err
 	}
 	if r.Checks == nil {
 		r.Baseline = e.Checks
 	}
-	if r.Checks = e.Checks; r.Best == nil {
-		r.Best = e.Score
+	r.Checks = e.Checks
+	if settled, err := l.tree.Work(l.history.Kept); err != nil {
+		return err
+	} else if settled == r.Tree {
+		r.Passing, r.Best = ledger.Passing(e.Checks), cmp.Or(r.Best, e.Score)
 	}
 	if l.round == 1 && len(e.Checks) > 0 && e.Objection(r.Settings.Metric) == "" {
 		l.report(Event{Kind: Notice, Text: "every check passes already, so the checks cannot show that this goal is met; consider one that fails until it is"})
 	}
-	return e, nil
+	for i, check := range e.Checks {
+		if l.round == 1 && check.Exit == verify.ExitNotFound {
+			l.notice("if the work is not meant to create this check's command, stop now and fix the check: " + e.Outputs[i])
+		}
+	}
+	return l.beginFlight() // so that a crash keeps the baseline
 }
 
 // checkedTrees bounds the memory that remembered evidence takes.
@@ -53,8 +62,20 @@ func (l *loop) check(ctx context.Context) (e verify.Evidence, left []string, err
 	l.doing(Step, "running the checks")
 	ctx, cancel := l.inTime(ctx)
 	defer cancel()
-	e, err = l.runner(l.dir).Gather(ctx, s)
-	left, sweepErr := l.sweep(ledger.Leftovers, "the checks")
+	runner := l.runner(l.dir)
+	if !l.visiting {
+		runner.Between = l.undoEdits
+	}
+	e, err = runner.Gather(ctx, s)
+	var sweepErr error
+	if l.visiting {
+		// Outside a run, what changed meanwhile may be the user's own work, and stays.
+		var snap worktree.Snapshot
+		snap, sweepErr = l.tree.Snapshot()
+		l.next.Tree = snap.Tree
+	} else {
+		left, sweepErr = l.sweep(ledger.Leftovers, "the checks")
+	}
 	if sweepErr != nil {
 		return e, nil, sweepErr
 	}
@@ -73,32 +94,6 @@ func (c *crew) runner(dir string) verify.Runner {
 		result.Name = text.Line(result.Name, 200)
 		c.report(Event{Kind: Checked, Round: c.round, Check: &result})
 	}}
-}
-
-// sweep restores the round's tree after commands that are not the round's work, and lists what they changed.
-func (l *loop) sweep(why ledger.Why, who string) ([]string, error) {
-	snap, err := l.snapshot()
-	if err != nil {
-		return nil, err
-	}
-	paths, err := l.keepStrays(snap.Tree, why, who)
-	if err != nil {
-		return nil, err
-	}
-	return paths, l.restore(snap, l.next.Tree)
-}
-
-// keepStrays sets aside a tree that should have been the round's, and lists the differences.
-func (l *loop) keepStrays(tree git.Hash, why ledger.Why, who string) ([]string, error) {
-	changes, err := l.repo.Diff(l.next.Tree, tree)
-	paths := git.Paths(changes)
-	if len(paths) > 0 && err == nil {
-		var ref string
-		ref, err = l.setAside(why, tree, paths)
-		l.notice(fmt.Sprintf("files that changed while %s ran were set aside: %s (git show %s)", who, text.List(paths, 5), ref))
-	}
-	slices.Sort(paths)
-	return paths, err
 }
 
 // checkClean repeats the checks in a clean checkout of the round's tree, where the goal says how to prepare one.

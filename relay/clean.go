@@ -44,10 +44,18 @@ func (r Run) Clean() (Cleaned, error) {
 				return cleaned, Refuse(fmt.Errorf("%s has uncommitted changes, such as %s; commit or remove them first", cleaned.Worktree, text.Line(name, 200)))
 			}
 		}
+		status, err := own.OwnIndex().Status(true)
+		if err == nil {
+			_, err = (&worktree.Tree{Repo: own}).FillVault(r.store.Path("ignored"), status.Ignored)
+		}
+		if err != nil {
+			return cleaned, err
+		}
 		if err := r.repo.git.RemoveWorktree(cleaned.Worktree); err != nil {
 			return cleaned, err
 		}
 	}
+	r.repo.git.DropThrowaways()
 	vault := r.store.Path("ignored")
 	if worktree.EmptyVault(vault, r.repo.git.Root) {
 		err = os.RemoveAll(vault)

@@ -49,30 +49,33 @@ func (r Run) Steer(message string) error {
 	switch {
 	case r.Status.Final():
 		return Refuse(fmt.Errorf("run %s is %s, so no brief is left to steer", r.Run, r.Status))
+	case !r.Live && r.elsewhere():
+		return Refuse(fmt.Errorf("another machine is running run %s; steer it there", r.Run))
 	case message == "" || len(message) > maxSteering:
 		return refuse("steering takes a message of up to 16 KiB; for more, pause the run and edit its goal")
 	}
 	steering := local.NewSteering(message)
-	if err := r.store.Steer(steering); err != nil || r.Live || r.flight != nil || r.head != r.Commit || r.Owner != "" {
+	if err := r.store.Steer(steering); err != nil || r.Live || r.flight != nil || r.head != r.Commit {
 		return err
 	}
 	// In a record it reaches any clone. Where none can be made now, the inbox keeps it.
 	next := r.tip.Next()
 	next.Event, next.Subject, next.Status, next.Reason = ledger.Steer, "Steer: "+text.Line(message, 64), r.Status, r.Reason
-	if next.Steering = append(next.Steering, steering); r.append(next) == nil {
-		r.store.Recorded(next.Steering)
+	if next.Steering = append(next.Steering, steering); r.append(&next) != nil {
+		return nil
 	}
-	return nil
+	r.store.Recorded(next.Steering)
+	return r.share(context.Background(), next.Commit)
 }
 
 // append adds a record that changes no file to a stopped run, so it needs no work tree.
-func (r Run) append(next ledger.Record) error {
+func (r Run) append(next *ledger.Record) error {
 	release, err := r.store.Lock()
 	if err != nil {
 		return Refuse(fmt.Errorf("run %s has just been resumed; try again (%w)", r.Run, err))
 	}
 	defer release()
-	if err := ledger.WriteOver(r.repo.git, &next, r.head); err != nil {
+	if err := ledger.WriteOver(r.repo.git, next, r.head); err != nil {
 		return err
 	}
 	if r.Remote != "" {
@@ -82,7 +85,7 @@ func (r Run) append(next ledger.Record) error {
 }
 
 // Clear ends a run for good. Its branch stays.
-func (r Run) Clear(ctx context.Context) error {
+func (r Run) Clear(ctx context.Context, o Options) error {
 	if r.Status.Final() {
 		return Refuse(fmt.Errorf("run %s is %s already", r.Run, r.Status))
 	}
@@ -95,14 +98,17 @@ func (r Run) Clear(ctx context.Context) error {
 	}
 	cleared, _ := signalled(local.Clear)
 	if r.flight != nil {
-		return r.amend(ctx, Options{}, func(l *loop) error {
+		return r.amend(ctx, o, func(l *loop) error {
 			l.forced = cleared
 			return l.record(ctx)
 		})
 	}
 	next := r.tip.Next()
 	next.Event, next.Subject, next.Status, next.Reason = ledger.Clear, "Clear the run", cleared.status, cleared.reason
-	return r.append(next)
+	if err := r.append(&next); err != nil {
+		return err
+	}
+	return r.share(ctx, next.Commit)
 }
 
 // amend adds a record to a stopped run in its work tree, after any that a crash or the user's edits call for.
@@ -121,5 +127,5 @@ func (r Run) amend(ctx context.Context, o Options, write func(*loop) error) erro
 		return err
 	}
 	l.finish()
-	return nil
+	return r.share(ctx, l.history.Tip.Commit)
 }

@@ -25,6 +25,10 @@ func decide(r ledger.Record, forced stop) (ledger.Status, string) {
 	limits := r.Settings.Limits()
 	polling := r.Settings.Every > 0
 	spent := limits.Reached(r.Totals)
+	var rejected string
+	if r.Objection != "" {
+		rejected = "; the last claim was rejected: " + r.Objection
+	}
 	switch {
 	case r.Outcome == ledger.Proven:
 		return ledger.Complete, proof(r)
@@ -37,9 +41,9 @@ func decide(r ledger.Record, forced stop) (ledger.Status, string) {
 	case r.Streaks.Failed >= patience:
 		return ledger.Blocked, fmt.Sprintf("the agent failed %d times in a row and changed nothing: %s", patience, r.Error)
 	case !polling && r.Streaks.Idle >= limits.IdleRounds:
-		return ledger.Stalled, Plural(r.Streaks.Idle, "round") + " in a row had no tool call and no change"
+		return ledger.Stalled, Plural(r.Streaks.Idle, "round") + " in a row had no tool call and no change" + rejected
 	case !polling && r.Streaks.Stall >= limits.StallRounds:
-		return ledger.Stalled, Plural(r.Streaks.Stall, "round") + " in a row produced nothing new"
+		return ledger.Stalled, Plural(r.Streaks.Stall, "round") + " in a row produced nothing new" + rejected
 	}
 	return ledger.Active, ""
 }

@@ -105,6 +105,9 @@ func (l *loop) recordEdits(run Run, source *Source) error {
 	}
 	if l.edited != nil {
 		l.tell(goalChanges(l.goal.Source, l.edited.Source))
+		if asked := l.edited.Settings.Budget; asked != l.goal.Settings.Budget && r.Flags.Budget.Over(asked) != asked.Over(r.Flags.Budget) {
+			l.notice("a limit that was given as a flag still beats the goal's; give the flag again to change it")
+		}
 		l.goal, l.edited = *l.edited, nil
 		r.Pinned, r.Judged, r.Unmet, r.Objection, r.Checks, r.Best = nil, false, nil, "", nil, nil
 	}

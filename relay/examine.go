@@ -15,7 +15,7 @@ import (
 )
 
 // examine runs the checks on the round's tree, applies the ratchets, and has any claim judged.
-func (l *loop) examine(ctx context.Context, t *turn, before verify.Evidence) error {
+func (l *loop) examine(ctx context.Context, t *turn) error {
 	r, s := &l.next, l.next.Settings
 	claimed := r.Claim.Status == goaltools.Complete
 	implied := r.Claim.Status == "" && t.err == nil && (s.Judge == goal.Transcript || s.Judge == goal.Audit && t.idle())
@@ -28,14 +28,11 @@ func (l *loop) examine(ctx context.Context, t *turn, before verify.Evidence) err
 		}
 	}
 	r.Checks, r.Score = after.Checks, after.Score
-	for i, check := range after.Checks {
-		if before.Checks[i].Passed && !check.Passed {
-			r.Broke = append(r.Broke, check.Name)
-		}
-	}
+	r.Broke = slices.DeleteFunc(ledger.Failing(after.Checks), func(name string) bool { return !slices.Contains(r.Passing, name) })
 	if kept, err := l.ratchet(after); err != nil || !kept {
 		return err
 	}
+	r.Passing = ledger.Passing(after.Checks)
 	objection := after.Objection(s.Metric)
 	if len(l.withheld) > 0 && objection == "" {
 		objection = fmt.Sprintf("%s is not committed: it %s", text.Line(l.withheld[0].Path, 200), l.withheld[0].Why)
@@ -66,6 +63,9 @@ func (l *loop) examine(ctx context.Context, t *turn, before verify.Evidence) err
 func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, left []string) (objection string, err error) {
 	r := &l.next
 	subject := l.exhibit(evidence)
+	if subject.Ignored, err = l.newlyIgnored(); err != nil {
+		return "", err
+	}
 	var transcript string
 	if r.Settings.Judge == goal.Transcript {
 		transcript = t.log.String() + "[end]"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ralph/relay/internal/git"
@@ -12,6 +13,9 @@ import (
 	"ralph/relay/ledger"
 	"ralph/relay/verify"
 )
+
+// landedRefs starts the name of the ref that remembers where a run landed.
+const landedRefs = "refs/ralph/landed/"
 
 // LandOptions say how a run is landed.
 type LandOptions struct {
@@ -27,9 +31,9 @@ type LandOptions struct {
 type Landed struct {
 	Branch string      `json:"branch"`
 	Commit ledger.Hash `json:"commit"`
-	// Moved says that the branch had new commits, with which the checks have not run.
-	Moved bool   `json:"base_moved"`
-	URL   string `json:"url,omitempty"`
+	// Unproven says that the commit is not the tree that was checked: the base had moved, or the user added to the run.
+	Unproven bool   `json:"unproven"`
+	URL      string `json:"url,omitempty"`
 }
 
 // Land puts a complete run's work on its base branch as one ordinary commit, without the run's own files.
@@ -37,7 +41,7 @@ func (r Run) Land(ctx context.Context, o LandOptions) (Landed, error) {
 	repo, onto := r.repo.git, cmp.Or(o.Onto, r.Origin.Base)
 	switch {
 	case r.Status != ledger.Complete || r.Live:
-		return Landed{}, Refuse(fmt.Errorf("run %s is %s, and only a complete run lands; `ralph resume %[1]s` goes on with it, and `git merge --squash %[3]s` takes its work as it is", r.Run, r.Status, r.Branch()))
+		return Landed{}, Refuse(fmt.Errorf("run %s is %s, and only a complete run lands; `git merge --squash %[3]s` takes its work as it is", r.Run, r.Status, r.Branch()))
 	case onto == "" || onto == r.Branch():
 		return Landed{}, Refuse(fmt.Errorf("run %s has no branch to land on; name one with --onto", r.Run))
 	}
@@ -46,69 +50,96 @@ func (r Run) Land(ctx context.Context, o LandOptions) (Landed, error) {
 		base, err = repo.Resolve("refs/remotes/" + repo.Remote() + "/" + onto)
 	}
 	if err != nil || base == "" && (r.Origin.Parent != "" || o.Onto != "") {
-		return Landed{}, Refuse(cmp.Or(err, fmt.Errorf("there is no branch %s here; make it with `git switch %[1]s`, or name another with --onto", onto)))
+		return Landed{}, Refuse(cmp.Or(err, fmt.Errorf("there is no branch %s here; make it, or name another with --onto", onto)))
 	}
-	landing, moved, err := r.landing(base, onto)
+	if has, _ := repo.Descends(base, r.Landed); has && r.Landed != "" {
+		return Landed{}, Refuse(fmt.Errorf("run %s has landed on %s already, as %s", r.Run, onto, r.Landed.Short()))
+	}
+	landing, unproven, err := r.landing(base, onto)
 	if err != nil {
 		return Landed{}, err
 	}
 	if o.KeepRounds {
 		landing.Merge = r.head
 	}
-	landed := Landed{Branch: onto, Moved: moved}
+	landed := Landed{Branch: onto, Unproven: unproven}
 	if o.PR {
 		return r.propose(ctx, landing, base, landed)
 	}
-	landed.Commit, err = r.commitOn(onto, base, landing)
-	return landed, err
+	if landed.Commit, err = r.commitOn(onto, base, landing); err != nil {
+		return landed, err
+	}
+	return landed, repo.MoveRef(landedRefs+r.Origin.ID, landed.Commit, "")
 }
 
-// landing merges the run's work with base, in memory.
-func (r Run) landing(base git.Hash, onto string) (landing git.Landing, moved bool, err error) {
+// origin returns the commit that the run's own changes are counted from: where it
+// started, or a later commit of base that the user has merged in.
+func (r Run) origin(base git.Hash) (git.Hash, error) {
+	since := cmp.Or(r.Origin.Since, r.Origin.Parent)
+	if since == git.EmptyTree {
+		since = ""
+	}
+	if base == "" {
+		return since, nil
+	}
+	shared, err := r.repo.git.MergeBase(base, r.head)
+	if err != nil || since == "" {
+		return shared, err
+	}
+	if later, _ := r.repo.git.Descends(shared, since); later {
+		return shared, nil
+	}
+	if known, err := r.repo.git.Resolve(string(since)); err != nil || known == "" {
+		return shared, err // the branch was rebased, and this clone never had the old start
+	}
+	return since, nil
+}
+
+// landing applies the run's own changes to base, in memory. It reports whether the result is not the tree that was proven.
+func (r Run) landing(base git.Hash, onto string) (landing git.Landing, unproven bool, err error) {
 	repo := r.repo.git
-	var fork git.Hash
-	if base != "" {
-		if fork, err = repo.MergeBase(base, r.head); err != nil {
-			return landing, false, err
+	origin, originErr := r.origin(base)
+	last, lastErr := r.RecordOf(r.Totals.Rounds)
+	var before, work, proven git.Hash
+	err = errors.Join(originErr, lastErr)
+	for tree, commit := range map[*git.Hash]git.Hash{&before: origin, &work: r.head, &proven: last.Commit, &landing.From: base} {
+		if err == nil {
+			*tree, err = repo.TreeOf(commit)
 		}
 	}
-	forkTree, forkErr := repo.TreeOf(fork)
-	work, workErr := repo.TreeOf(r.head)
-	landing.From, err = repo.TreeOf(base)
-	if err := errors.Join(err, forkErr, workErr); err != nil {
+	if err != nil {
 		return landing, false, err
 	}
-	// The handoff goes back to what the base had, and a goal file that it lacked stays off it.
+	// The handoff stays as the base has it, and a goal file that the base lacks stays off it.
 	runFiles := map[string]git.Entry{}
 	for _, name := range []string{r.Origin.Handoff, r.Origin.Goal} {
-		if was, err := repo.Find(forkTree, name); err != nil {
+		onBase, baseErr := repo.Find(landing.From, name)
+		was, err := repo.Find(before, name)
+		if err := errors.Join(err, baseErr); err != nil {
 			return landing, false, err
-		} else if name == r.Origin.Handoff || name != "" && was.Hash == "" {
+		} else if name == r.Origin.Handoff || name != "" && onBase.Hash == "" {
 			runFiles[name] = was
 		}
 	}
-	if landing.To, err = repo.Edit(work, runFiles); err != nil {
+	if work, err = repo.Edit(work, runFiles); err != nil {
 		return landing, false, err
 	}
-	if moved = fork != base; moved {
-		theirs, err := repo.WriteCommit(landing.To, fork, "The run's work\n")
-		if err != nil {
-			return landing, false, err
-		}
-		var conflicts []string
-		if landing.To, conflicts, err = repo.Merge(base, theirs); err != nil {
-			return landing, false, err
-		}
-		if len(conflicts) > 0 {
-			return landing, false, Refuse(fmt.Errorf("%s has moved and conflicts with the run in %s; nothing was changed.\nOn %s, run `git merge %[1]s`, resolve and commit, then land again", onto, text.List(conflicts, 5), r.Branch()))
-		}
+	var conflicts []string
+	if landing.To, conflicts, err = repo.MergeTrees(before, landing.From, work); err != nil {
+		return landing, false, err
+	}
+	if len(conflicts) > 0 {
+		return landing, false, Refuse(fmt.Errorf("%s is not where the run started, and conflicts with the run in %s; nothing was changed.\nOn %s, run `git merge %[1]s`, resolve and commit, then land again", onto, text.List(conflicts, 5), r.Branch()))
 	}
 	if landing.To == landing.From {
 		return landing, false, Refuse(fmt.Errorf("%s has all of run %s's work already", onto, r.Run))
 	}
-	last, err := r.RecordOf(r.Totals.Rounds)
-	landing.Message = landingMessage(last)
-	return landing, moved, err
+	differences, err := repo.Diff(proven, landing.To)
+	differences = slices.DeleteFunc(differences, func(c git.Change) bool { return c.Path == r.Origin.Handoff || c.Path == r.Origin.Goal })
+	if landing.Message = landingMessage(last); len(differences) > 0 {
+		landing.Message += fmt.Sprintf("\nThat proof is of commit %s. This one differs from it in %s,\nand has not been checked.\n", last.Commit.Short(), text.List(git.Paths(differences), 5))
+	}
+	return landing, len(differences) > 0, err
 }
 
 func landingMessage(r ledger.Record) string {

@@ -68,8 +68,7 @@ func (l *loop) run(ctx context.Context) error {
 
 // playRound fills in the next record. Whatever stops a step, the work so far is kept.
 func (l *loop) playRound(ctx context.Context) error {
-	before, err := l.prepare(ctx)
-	if err != nil {
+	if err := l.prepare(ctx); err != nil {
 		return l.halt(err)
 	}
 	t, err := l.work(ctx)
@@ -80,33 +79,33 @@ func (l *loop) playRound(ctx context.Context) error {
 		return err
 	}
 	if err = t.cut(); err == nil {
-		err = l.examine(ctx, t, before)
+		err = l.examine(ctx, t)
 	}
 	l.conclude(t, err != nil)
 	return l.halt(err)
 }
 
-// prepare does what must come before a round, and returns the evidence on the tree that it starts from.
-func (l *loop) prepare(ctx context.Context) (verify.Evidence, error) {
+// prepare does what must come before a round.
+func (l *loop) prepare(ctx context.Context) error {
 	if every := time.Duration(l.next.Settings.Every); every > 0 && time.Since(l.lastStart) < every {
 		inTime, cancel := l.inTime(ctx)
 		defer cancel()
 		if err := l.sleep(inTime, l.lastStart.Add(every), "rounds start every "+budget.Duration(every).String()); err != nil {
-			return verify.Evidence{}, err
+			return err
 		}
 	}
 	l.lastStart = time.Now()
 	if err := l.setUp(ctx); err != nil {
-		return verify.Evidence{}, err
+		return err
 	}
-	before, err := l.baseline(ctx)
+	err := l.baseline(ctx)
 	if s, asked := signalled(l.store.Signal()); err == nil && asked {
 		err = s
 	}
 	if err == nil && l.meter.timeLeft() <= 0 {
 		err = errRunTime
 	}
-	return before, errors.Join(err, context.Cause(ctx))
+	return errors.Join(err, context.Cause(ctx))
 }
 
 // halt takes in an error that stops the run in good order, and returns any other.

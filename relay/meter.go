@@ -5,13 +5,16 @@ import (
 	"time"
 
 	"ralph/relay/budget"
+	"ralph/relay/goal"
 	"ralph/relay/internal/local"
 )
 
 // meter counts what has been spent since the last record, and journals it as it goes.
 type meter struct {
-	mu      sync.Mutex
-	limits  budget.Limits
+	mu     sync.Mutex
+	limits budget.Limits
+	// strict says that the user set a token or cost limit, so unreported usage is a fault.
+	strict  bool
 	base    budget.Totals
 	spent   local.Spent
 	since   time.Time // when spent was last brought up to date
@@ -19,8 +22,8 @@ type meter struct {
 	journal *local.Journal
 }
 
-func newMeter(limits budget.Limits, base budget.Totals) *meter {
-	return &meter{limits: limits, base: base, since: time.Now()}
+func newMeter(s goal.Settings, base budget.Totals) *meter {
+	return &meter{limits: s.Limits(), strict: s.Budget.Tokens > 0 || s.Budget.Cost > 0, base: base, since: time.Now()}
 }
 
 // change brings the clock up to date, applies f, and returns the spend.

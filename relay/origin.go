@@ -12,6 +12,7 @@ import (
 
 	"ralph/progress"
 	"ralph/relay/goal"
+	"ralph/relay/internal/git"
 	"ralph/relay/internal/local"
 	"ralph/relay/internal/text"
 	"ralph/relay/ledger"
@@ -34,7 +35,9 @@ func (r *Repo) originate(l *loop, source *Source) (*Source, error) {
 	if name, ok := strings.CutPrefix(base, ledger.Branches); ok {
 		// A run that builds on another lands where that one would.
 		if earlier, err := r.Find(name); err == nil {
-			origin.Base = earlier.Origin.Base
+			if origin.Base = earlier.Origin.Base; o.From == "" {
+				o.report(Event{Kind: Notice, Text: fmt.Sprintf("this run starts from the files of run %s, whose branch is checked out, but lands only its own changes; to start from %s, switch to it first", name, cmp.Or(origin.Base, "elsewhere"))})
+			}
 		}
 	}
 	if o.From != "" {
@@ -47,6 +50,7 @@ func (r *Repo) originate(l *loop, source *Source) (*Source, error) {
 			return nil, err
 		}
 		origin, l.notes = from.Origin, progress.Notes(page, "")
+		origin.Since = cmp.Or(origin.Since, origin.Parent, git.EmptyTree)
 		origin.Parent, l.next.DeadEnds = from.Commit, from.DeadEnds
 		// A fork is set up as its source was, unless flags say otherwise.
 		o.Flags = o.Flags.Over(goal.Settings{Checks: from.Flags.Checks, Protect: from.Flags.Protect})

@@ -1,12 +1,14 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ralph/relay/agent"
@@ -63,7 +65,7 @@ func (r *Repo) Plan(ctx context.Context, source Source, o Options) (Plan, error)
 		if answer, err = l.ask(ctx, agent.Plan, draft.Prompt()); err != nil {
 			break // earlier passes are paid for, and are kept
 		}
-		plan.take(answer, &draft)
+		plan.take(answer, &draft, source.Goal.Settings)
 	}
 	if plan.Usage = l.meter.now().Usage; draft.Goal != source.Source {
 		return plan, errors.Join(err, l.rewriteGoal(source, draft.Goal, &plan))
@@ -74,21 +76,44 @@ func (r *Repo) Plan(ctx context.Context, source Source, o Options) (Plan, error)
 	return plan, err
 }
 
-func (p *Plan) take(answer string, draft *templates.Draft) {
+func (p *Plan) take(answer string, draft *templates.Draft, original goal.Settings) {
 	m := rewrite.FindStringSubmatch(answer)
 	if m == nil {
-		draft.Problem = "it had neither NO LOOPHOLES nor a file between <goal> and </goal> lines"
-		if p.Settled = strings.Contains(strings.ToUpper(answer), "NO LOOPHOLES") && !strings.Contains(answer, draft.Goal); p.Settled {
-			draft.Problem = ""
+		// After a rewrite that could not be used, the loopholes that it was for are still open.
+		if p.Settled = draft.Problem == "" && strings.Contains(strings.ToUpper(answer), "NO LOOPHOLES") && !strings.Contains(answer, draft.Goal); !p.Settled {
+			draft.Problem = cmp.Or(draft.Problem, "it had neither NO LOOPHOLES nor a file between <goal> and </goal> lines")
 		}
 		return
 	}
-	if _, err := goal.Parse("", []byte(m[2])); err != nil {
+	rewritten, err := goal.Parse("", []byte(m[2]))
+	if err = cmp.Or(err, weakens(rewritten.Settings, original)); err != nil {
 		draft.Problem = err.Error()
 		return
 	}
 	p.Settled, p.Loopholes = m[2] == draft.Goal, append(p.Loopholes, text.Clip(strings.TrimSpace(m[1]), 4000))
 	draft.Goal, draft.Problem = m[2], ""
+}
+
+// weakens says how a rewrite asks less, or allows more, than the user's own settings.
+func weakens(rewritten, original goal.Settings) error {
+	for _, check := range original.Checks {
+		if !slices.ContainsFunc(rewritten.Checks, func(c goal.Check) bool { return c.Run == check.Run }) {
+			return fmt.Errorf("it drops the check `%s`", check.Run)
+		}
+	}
+	for _, pattern := range original.Protect {
+		if !slices.Contains(rewritten.Protect, pattern) {
+			return fmt.Errorf("it no longer protects %s", pattern)
+		}
+	}
+	was, now := original.Limits(), rewritten.Limits()
+	if now.Rounds > was.Rounds || now.Time > was.Time || now.Tokens > was.Tokens || was.Cost > 0 && (now.Cost == 0 || now.Cost > was.Cost) {
+		return fmt.Errorf("it raises the budget above %s", was)
+	}
+	if rewritten.Judge != original.Judge && rewritten.Judge != goal.Audit && rewritten.Judge != "" || original.Metric != nil && rewritten.Metric == nil {
+		return errors.New("it weakens the judge or drops the metric")
+	}
+	return nil
 }
 
 // rewriteGoal replaces the goal file, after keeping it under a ref as it is now.
@@ -113,6 +138,9 @@ func (l *loop) rewriteGoal(source Source, rewritten string, plan *Plan) error {
 		}
 	}
 	ref := "refs/ralph/plan/" + commits[0].Short()
+	if now, _ := goal.Decode(current); now != source.Source {
+		return errors.Join(fmt.Errorf("the goal was edited meanwhile, and stays as it is; the rewrite is kept: git show %s:%s", ref, name), l.repo.MoveRef(ref, commits[1], ""))
+	}
 	diff, _, err := l.repo.Patch(commits[1], ".git", 2*goal.MaxSize)
 	if err = errors.Join(err, l.repo.MoveRef(ref, commits[0], "")); err != nil {
 		return err

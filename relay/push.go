@@ -29,6 +29,24 @@ func provablyGone(other string) bool {
 	return err == nil && n > 0 && strings.HasPrefix(owner(), host+":") && errors.Is(syscall.Kill(n, 0), syscall.ESRCH)
 }
 
+// elsewhere reports whether, by its last record, the run is live on another machine.
+func (r Run) elsewhere() bool {
+	tip := r.tip
+	return tip.Status == ledger.Active && tip.Owner != "" && tip.Owner != r.store.Recall(tip.Origin.ID).Owner && !provablyGone(tip.Owner)
+}
+
+// share pushes a record that was added to a stopped run, if the run is one that is pushed.
+func (r Run) share(ctx context.Context, commit git.Hash) error {
+	remote := r.repo.git.Remote()
+	if r.Owner == "" || remote == "" {
+		return nil
+	}
+	if err := r.repo.git.Push(ctx, remote, commit, r.Branch()); err != nil {
+		return fmt.Errorf("that is recorded here, but the push failed; `git push %s %s` shares it: %w", remote, r.Branch(), err)
+	}
+	return nil
+}
+
 // inStep decides whether this session pushes and, if so, refuses a run that another machine has or is working on.
 func (l *loop) inStep(ctx context.Context, run Run) error {
 	asked := l.opts.Push != nil && *l.opts.Push
@@ -59,11 +77,12 @@ func (l *loop) inStep(ctx context.Context, run Run) error {
 		return err
 	} else if !ahead && run.Remote != "" {
 		return Refuse(fmt.Errorf("another machine has continued run %s since your last fetch; see `ralph status %[1]s`, then resume again if it has stopped", run.Run))
+	} else if behind, _ := l.repo.Descends(theirs, ours); !ahead && !behind {
+		return Refuse(fmt.Errorf("run %s has gone on both here and on another machine; keep this side with `git branch -m %s kept-%[1]s`, then `ralph resume %[1]s` takes the remote's", run.Run, run.Branch()))
 	} else if !ahead {
 		return Refuse(fmt.Errorf("another machine has continued run %s; get its rounds with `git switch %s && git merge --ff-only %s`, then resume again if it has stopped", run.Run, run.Branch(), tracking))
 	}
-	tip := run.tip
-	if tip.Status == ledger.Active && tip.Owner != "" && tip.Owner != l.memory.Owner && !provablyGone(tip.Owner) && !l.opts.TakeOver {
+	if tip := run.tip; run.elsewhere() && !l.opts.TakeOver {
 		return Refuse(fmt.Errorf("another machine is running run %s (its last record is %s old); if that machine is gone, pass --take-over", run.Run, time.Since(tip.At).Round(time.Second)))
 	}
 	return nil
@@ -120,8 +139,16 @@ func (l *loop) send(ctx context.Context) error {
 		defer cancel()
 	}
 	err := l.repo.Push(ctx, l.remote, l.history.Tip.Commit, l.next.Branch())
+	next := "it is tried again after the next round"
+	if l.history.Tip.Status != ledger.Active {
+		next = fmt.Sprintf("the run has stopped, so push it with `git push %s %s`", l.remote, l.next.Branch())
+		for tries := 0; tries < 2 && err != nil && !errors.Is(err, git.ErrBehind) && ctx.Err() == nil; tries++ {
+			time.Sleep(time.Second)
+			err = l.repo.Push(ctx, l.remote, l.history.Tip.Commit, l.next.Branch())
+		}
+	}
 	if err != nil && !errors.Is(err, git.ErrBehind) {
-		l.report(Event{Kind: Notice, Round: l.round, Text: l.secrets.Mask("the push failed, and is tried again after the next round; nothing is lost: " + err.Error())})
+		l.report(Event{Kind: Notice, Round: l.round, Text: l.secrets.Mask(fmt.Sprintf("the push failed (%s); nothing is lost, and %s", err, next))})
 		return nil
 	}
 	return err

@@ -38,7 +38,7 @@ func (l *loop) ratchet(after verify.Evidence) (kept bool, err error) {
 	if r.Claim.Status == goaltools.Complete {
 		r.Objection = "the round's work was set aside: " + why
 	}
-	return false, l.tree.Restore(good)
+	return false, l.putBack(good)
 }
 
 // setback says why a ratchet would not keep a round, or returns "".

@@ -17,8 +17,8 @@ func (l *loop) catchUp(run Run, source *Source) error {
 			return err
 		}
 		run.current = branch == run.Branch()
-		// The keeper gives an agent two seconds at most, so a later switch of branch was the user's.
-		if !run.current && f.Round > 0 && f.Commit == "" && (f.Root != l.repo.Root || l.repo.Switched().After(f.Written.Add(3*time.Second))) {
+		// A switch of branch after the agent had died was the user's, and so is what is there now.
+		if !run.current && f.Round > 0 && f.Commit == "" && (f.Root != l.repo.Root || l.repo.Switched().After(f.Quiet)) {
 			if err := l.recordEdits(run, source); err != nil {
 				return err
 			}

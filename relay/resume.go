@@ -14,6 +14,7 @@ import (
 	"ralph/relay/internal/git"
 	"ralph/relay/internal/local"
 	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
 	"ralph/relay/internal/worktree"
 	"ralph/relay/ledger"
 	"ralph/relay/verify"
@@ -49,6 +50,11 @@ func (r *Repo) resume(ctx context.Context, run Run, source *Source, o Options, h
 		return ledger.Record{}, err
 	}
 	defer l.close()
+	if name := run.Origin.Goal; hired == nil && name != "" && l.repo.Root != r.git.Root {
+		if here, err := ReadGoal(r.git.Path(name)); err == nil && here.Source != l.goal.Source {
+			l.report(Event{Kind: Notice, Text: text.Line(fmt.Sprintf("%s here is not the run's goal, which is %s; to make it that, pause and run `ralph run %[1]s --name %[3]s`", name, l.repo.Path(name), run.Run), 600)})
+		}
+	}
 	if l.history.Tip.Status.Final() {
 		l.finish()
 		return l.history.Tip, nil
@@ -75,6 +81,11 @@ func (r *Repo) resume(ctx context.Context, run Run, source *Source, o Options, h
 		return l.history.Tip, fmt.Errorf("%w\nThe work is still on disk. Once that is put right, `ralph resume %s` records it and goes on", err, run.Run)
 	}
 	l.finish()
+	if last := l.history.Tip; last.Status.Final() {
+		for _, s := range last.Steering {
+			l.report(Event{Kind: Notice, Text: text.Line("the run ended before a brief could carry your steering: "+s.Text, 600)})
+		}
+	}
 	if err == nil {
 		l.notify(l.history.Tip)
 	}
@@ -84,7 +95,7 @@ func (r *Repo) resume(ctx context.Context, run Run, source *Source, o Options, h
 // newLoop returns a loop on the work tree at root, with a repository of its own to close.
 func (r *Repo) newLoop(root string, o Options) (*loop, error) {
 	l := &loop{opts: o, checked: map[git.Hash]verify.Evidence{}}
-	l.crew = crew{secrets: r.secrets, report: o.report, box: r.plainBox(), meter: newMeter(budget.Defaults(), budget.Totals{})}
+	l.crew = crew{secrets: r.secrets, report: o.report, box: r.plainBox(), meter: newMeter(goal.Settings{}, budget.Totals{})}
 	return l, l.enter(root)
 }
 
@@ -102,7 +113,7 @@ func (l *loop) enter(root string) (err error) {
 func (l *loop) lockTree() error {
 	release, err := local.Lock(filepath.Join(l.repo.Dir, "ralph", "lock"))
 	if errors.Is(err, local.ErrBusy) {
-		return refuse("another ralph is at work in this checkout; see `ralph status`, or pass --worktree to run beside it")
+		return refuse("another ralph is at work in this checkout; see `ralph status`. Only a run with --worktree can start beside it")
 	} else if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (r Run) Rewind(ctx context.Context, round int, why string, o Options) error
 		if err := errors.Join(err, pageErr, diffErr); err != nil {
 			return err
 		}
-		if err := l.tree.Restore(tree); err != nil {
+		if err := l.checkOut(tree); err != nil {
 			return err
 		}
 		l.describe(changes)
@@ -48,7 +48,7 @@ func (r Run) Rewind(ctx context.Context, round int, why string, o Options) error
 		next.DeadEnds = lastFew(next.DeadEnds, strings.TrimSuffix(deadEnd+": "+l.secrets.Mask(why), ": "))
 		next.Event, next.Subject = ledger.Rewind, fmt.Sprintf("Rewind to round %d", round)
 		next.Status, next.Reason = ledger.Paused, fmt.Sprintf("rewound to round %d", round)
-		next.Tree, next.Checks, next.Best, next.Streaks = tree, target.Checks, target.Best, ledger.Streaks{}
+		next.Tree, next.Checks, next.Best, next.Streaks = tree, target.Checks, nil, ledger.Streaks{}
 		next.Judged, next.Unmet, next.Objection, next.Tell = false, nil, "", nil
 		// A conversation that remembers the undone rounds would mislead.
 		l.notes, l.memory.Conversation = progress.Notes(page, ""), local.Conversation{}

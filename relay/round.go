@@ -146,8 +146,11 @@ func (l *loop) conclude(t *turn, cut bool) {
 	} else if r.Objection == "" {
 		r.Objection = last.Objection
 	}
-	if limited := r.Settings.Budget.Tokens > 0 || r.Settings.Budget.Cost > 0; limited && !cut && r.Outcome != ledger.Failed && !t.usage.HasTokens() && t.usage.Cost == 0 {
-		l.forced = stop{status: ledger.Blocked, reason: "the agent reported no usage, so the token or cost limit cannot be enforced; an agent command reports it in the file $RALPH_USAGE"}
+	if l.meter.strict && !cut && r.Outcome != ledger.Failed && !t.usage.HasTokens() && t.usage.Cost == 0 {
+		l.forced = stop{status: ledger.Blocked, reason: "the agent reported no usage, so the token or cost limit cannot be enforced"}
+		if t.by.isCommand() {
+			l.forced.reason += "; an agent command reports it in the file $RALPH_USAGE"
+		}
 	} else if r.Settings.Budget.Cost > 0 && !cut && l.meter.now().Usage.Unpriced {
 		l.forced = stop{status: ledger.Blocked, reason: "the agent reported no cost, so the cost limit cannot be enforced; add the model's prices to the config file"}
 	}

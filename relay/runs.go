@@ -25,6 +25,8 @@ type Run struct {
 	Doing   string
 	// Until is when a wait will end, if that is what the run is doing.
 	Until time.Time
+	// Landed is the commit that `ralph land` made of it on this machine, if any.
+	Landed ledger.Hash
 	// Remote is the remote-tracking ref that the run was found on, if it has no branch here.
 	Remote string
 
@@ -87,23 +89,28 @@ func (r *Repo) Runs() ([]Run, error) {
 type branch struct {
 	git.Ref
 	run string
+	// landed maps the ids of all landed runs to their commits.
+	landed map[string]git.Hash
 }
 
 // branches returns one ref for each run's name: its own branch, else a remote's.
 func (r *Repo) branches() ([]branch, error) {
-	refs, err := r.git.Refs(git.Heads+ledger.Branches, "refs/remotes/*/"+ledger.Branches+"*")
+	refs, err := r.git.Refs(git.Heads+ledger.Branches, "refs/remotes/*/"+ledger.Branches+"*", landedRefs)
+	landed := map[string]git.Hash{}
 	var branches []branch
 	seen := map[string]bool{}
 	for _, ref := range refs {
-		if _, name, _ := strings.Cut(ref.Name, "/"+ledger.Branches); !seen[name] && goal.CheckName(name) == nil {
+		if id, ok := strings.CutPrefix(ref.Name, landedRefs); ok {
+			landed[id] = ref.Hash
+		} else if _, name, _ := strings.Cut(ref.Name, "/"+ledger.Branches); !seen[name] && goal.CheckName(name) == nil {
 			seen[name] = true
-			branches = append(branches, branch{ref, name})
+			branches = append(branches, branch{ref, name, landed})
 		}
 	}
 	// The journal still knows a run whose branch an agent has deleted.
 	for _, name := range local.Runs(r.git.Common) {
 		if !seen[name] && local.For(r.git.Common, name).Flight() != nil {
-			branches = append(branches, branch{git.Ref{Name: git.Heads + ledger.Branches + name}, name})
+			branches = append(branches, branch{git.Ref{Name: git.Heads + ledger.Branches + name}, name, landed})
 		}
 	}
 	slices.SortFunc(branches, func(a, b branch) int { return cmp.Compare(a.run, b.run) })
@@ -142,7 +149,7 @@ func (r *Repo) load(b branch) (Run, error) {
 	} else if err != nil {
 		return run, Refuse(err)
 	}
-	run.Record = run.tip
+	run.Record, run.Landed = run.tip, b.landed[run.tip.Origin.ID]
 	if flying && run.flight.Commit == "" {
 		run.State, run.Status = *run.flight.State, ledger.Active
 		run.Totals = run.flight.Spend(!run.Live).Over(run.Totals)

@@ -37,6 +37,7 @@ type Summary struct {
 	Branch  string          `json:"branch"`
 	Base    string          `json:"base"`
 	Commit  ledger.Hash     `json:"commit"`
+	Landed  ledger.Hash     `json:"landed,omitempty"`
 	Updated time.Time       `json:"updated"`
 }
 
@@ -47,13 +48,15 @@ func (r Run) Summary() Summary {
 		Rounds: r.Totals.Rounds, InRound: r.InRound, Time: r.Totals.Time, Usage: r.Totals.Usage, Budget: r.Settings.Limits(),
 		Checks: append([]ledger.Check{}, r.Checks...), Best: r.Best,
 		Mode: r.Settings.Mode, Judge: r.Settings.Judge, Agent: r.Settings.Agent, Model: r.Settings.Model,
-		Branch: r.Branch(), Base: r.Origin.Base, Commit: r.Commit, Updated: r.At,
+		Branch: r.Branch(), Base: r.Origin.Base, Commit: r.Commit, Landed: r.Landed, Updated: r.At,
 	}
 	switch {
 	case s.Live:
 		s.Doing = r.Doing
 	case r.Crashed:
 		s.Reason = "its supervisor died; `ralph resume` records its work and goes on"
+	case r.elsewhere():
+		s.Reason = "another machine is running it; if that machine is gone, resume it with --take-over"
 	case r.Status == ledger.Active:
 		s.Reason = "no supervisor is running it here: it died, or is on another machine"
 	}

@@ -56,7 +56,7 @@ func clearCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clear", Usage: "end a run for good; its branch stays", ArgsUsage: "[RUN]", Flags: []cli.Flag{runFlag(), jsonFlag()},
 		Action: onRun(0, func(c *cli.Context, run relay.Run, _ []string) error {
-			if err := run.Clear(c.Context); err != nil {
+			if err := run.Clear(c.Context, relay.Options{Report: plain.Events(os.Stderr, os.Stderr)}); err != nil {
 				return err
 			}
 			return acknowledge(c, run, fmt.Sprintf("Cleared %s. Its work stays on the branch %s.", run.Run, run.Branch()))

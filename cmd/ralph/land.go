@@ -29,8 +29,8 @@ func landCommand() *cli.Command {
 			default:
 				fmt.Printf("Landed %s on %s as %s. Its rounds stay on %s.\n", run.Run, landed.Branch, landed.Commit.Short(), run.Branch())
 			}
-			if landed.Moved {
-				fmt.Println("The base had moved, so the checks have not run on the merged result; `ralph verify` does that.")
+			if landed.Unproven {
+				fmt.Println("This is not the tree that was proven, as the base had moved or the run has later commits; `ralph verify` checks it.")
 			}
 			return nil
 		}),

@@ -35,6 +35,9 @@ jobs:
           code=0
           timeout --preserve-status 330m ralph run GOAL.md --name long --agent openai --max-time 24h --push --take-over || code=$?
           if [ "$code" = 130 ]; then echo again=true >> "$GITHUB_OUTPUT"; else exit "$code"; fi
+      - name: Push what a failed push left on this runner
+        if: always()
+        run: git push origin ralph/long
       - name: Hand over to the next job
         if: steps.ralph.outputs.again == 'true'
         env:

@@ -12,6 +12,7 @@ import (
 
 	"ralph/relay"
 	"ralph/relay/ledger"
+	"ralph/relay/verify"
 )
 
 // Finding is the kind of answer.
@@ -48,8 +49,8 @@ const (
 	skipped
 )
 
-// Exit codes with a meaning of their own, as for `git bisect run` and the shell.
-const exitSkip, exitNotFound = 125, 127
+// exitSkip is as for `git bisect run`.
+const exitSkip = 125
 
 // line is a run's start and rounds, with what is known of each.
 type line struct {
@@ -62,6 +63,8 @@ func newLine(run relay.Run) (line, error) {
 	records := slices.DeleteFunc(slices.Clone(all), func(r ledger.Record) bool { return r.Round == 0 && r.Event != ledger.Start })
 	if err == nil && run.Totals.Rounds == 0 {
 		err = relay.Refuse(fmt.Errorf("run %s has no rounds to bisect", run.Run))
+	} else if err == nil && all[0].Event != ledger.Start {
+		err = relay.Refuse(fmt.Errorf("this clone lacks the first rounds of run %s; fetch them with `git fetch --unshallow`", run.Run))
 	}
 	return line{all, records, make([]state, len(records))}, err
 }
@@ -81,7 +84,7 @@ func Command(ctx context.Context, run relay.Run, command string, jobs int, o rel
 			return untested, err
 		case p.Unprepared || p.Exit == exitSkip:
 			return skipped, nil
-		case p.Exit == exitNotFound && i == len(probes)-1:
+		case p.Exit == verify.ExitNotFound && i == len(probes)-1:
 			return untested, relay.Refuse(errors.New("the command was not found in a clean checkout of the last round; give a script that is not committed by its absolute path: " + p.Output))
 		case p.Passed:
 			return good, nil

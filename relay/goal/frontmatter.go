@@ -49,6 +49,8 @@ func (g *Goal) readFrontMatter(front string) error {
 			if err := g.Settings.Read(f); err != nil {
 				return err
 			}
+		case f.Key != "time" && slices.Contains(BudgetKeys(), strings.TrimPrefix(f.Key, "max_")):
+			return f.Wrap(fmt.Errorf("a limit goes under `budget`, as in `budget: {%s: …}`", strings.TrimPrefix(f.Key, "max_")))
 		case f.nearMiss(known) != "":
 			return f.Unknown(known...)
 		default:

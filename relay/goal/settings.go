@@ -126,7 +126,7 @@ func addChecks(checks, more []Check) []Check {
 			continue
 		}
 		runs[check.Run] = true
-		check.Name = oneLine(cmp.Or(check.Name, check.Run))
+		check.Name = oneLine(cmp.Or(check.Name, strings.ReplaceAll(check.Run, "\n", "; ")))
 		if names[check.Name]++; names[check.Name] > 1 {
 			check.Name = fmt.Sprintf("%s (%d)", check.Name, names[check.Name])
 		}

@@ -124,6 +124,9 @@ func (f Field) Text() (string, error) {
 	if n.Style&yaml.TaggedStyle != 0 || n.Anchor != "" && n.Value == "" {
 		return "", fmt.Errorf("line %d: YAML drops a leading ! or &; put the value of %s in quotes", f.Line, f.Key)
 	}
+	if n.Style == 0 && n.LineComment != "" && (strings.Count(n.Value, `"`)%2 == 1 || strings.Count(n.Value, "'")%2 == 1) {
+		return "", fmt.Errorf("line %d: YAML takes what follows \" #\" for a comment; put the whole value of %s in quotes", f.Line, f.Key)
+	}
 	return n.Value, nil
 }
 

@@ -98,9 +98,12 @@ type State struct {
 	Streaks Streaks       `json:"streaks,omitzero"`
 
 	// Tree is the commit's tree without the handoff. Checks are its results, if they ran.
-	Tree   Hash     `json:"tree"`
-	Checks []Check  `json:"checks,omitempty"`
-	Best   *float64 `json:"best,omitempty"`
+	Tree   Hash    `json:"tree"`
+	Checks []Check `json:"checks,omitempty"`
+	// Best and Passing are the score and the passing checks that a ratchet holds a round to.
+	// A round that is cut short before its checks does not change them.
+	Best    *float64 `json:"best,omitempty"`
+	Passing []string `json:"passing,omitempty"`
 	// Pinned are a prose goal's criteria, from its first verdict. Unmet numbers the
 	// criteria that the latest verdict found wanting, once Judged.
 	Pinned []string `json:"pinned,omitempty"`
@@ -121,6 +124,8 @@ type Origin struct {
 	// Base is the branch to land on, and Parent the commit that the run started from.
 	Base   string `json:"base,omitempty"`
 	Parent Hash   `json:"parent,omitempty"`
+	// Since is, for a fork, the Parent of the first run in its line, or the empty tree if that had none.
+	Since Hash `json:"since,omitempty"`
 	// Dir is where agents and checks run.
 	Dir string `json:"dir,omitempty"`
 	// Goal is the goal file, or "" if the goal's text is in a record.
@@ -195,6 +200,17 @@ func Failing(checks []Check) []string {
 	var names []string
 	for _, check := range checks {
 		if !check.Passed {
+			names = append(names, check.Name)
+		}
+	}
+	return names
+}
+
+// Passing names the checks that passed.
+func Passing(checks []Check) []string {
+	var names []string
+	for _, check := range checks {
+		if check.Passed {
 			names = append(names, check.Name)
 		}
 	}

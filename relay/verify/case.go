@@ -33,6 +33,8 @@ type Subject struct {
 	Evidence Evidence
 	// Start is the commit that the work began from, and Tree the work without the handoff.
 	Start, Tree git.Hash
+	// Ignored are paths that the work made and git ignores.
+	Ignored []string
 	// Edits are the user's own since then, as pairs of commits.
 	Edits [][2]git.Hash
 }
@@ -54,7 +56,9 @@ func (s Subject) Case(transcript string) (templates.Case, error) {
 	if err != nil {
 		return c, err
 	}
-	c.Changed = s.listChanges(changes)
+	if c.Changed = s.listChanges(changes); len(s.Ignored) > 0 {
+		c.Changed = append(c.Changed, "ignored by git, so in no commit and no part of the work: "+text.List(s.Ignored, 20))
+	}
 	c.Originals, err = s.originals(start, transcript == "")
 	return c, err
 }

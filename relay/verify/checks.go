@@ -24,6 +24,9 @@ import (
 // MaxLog is how much of one command's output is logged: its start and its end.
 const MaxLog = 1 << 20
 
+// ExitNotFound is the shell's exit code for a command that does not exist.
+const ExitNotFound = 127
+
 // excerptSize is how much of it is kept in memory for prompts.
 const excerptSize = 3000
 
@@ -32,6 +35,8 @@ type Runner struct {
 	Box     proc.Box
 	Dir     string
 	Secrets secret.Set
+	// Between, if set, is called between two commands of a Gather.
+	Between func() error
 	// Log, if set, gets each result with its masked output.
 	Log func(result ledger.Check, output string)
 }
@@ -60,6 +65,9 @@ func (r Runner) command(ctx context.Context, c goal.Check, stdout *text.Ends) (l
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(c.Timeout), errTimeout)
 	defer cancel()
 	out, begun := &text.Ends{Limit: MaxLog}, time.Now()
+	if strings.Contains(c.Run, "\n") {
+		c.Run = "set -e; " + c.Run // or only the last line could fail it
+	}
 	cmd := proc.Cmd{Args: proc.Shell(c.Run), Dir: r.Dir, Stdout: out, Stderr: out}
 	if stdout != nil {
 		cmd.Stdout = stdout
@@ -82,8 +90,11 @@ func (r Runner) command(ctx context.Context, c goal.Check, stdout *text.Ends) (l
 // Gather runs every check, then the metric.
 func (r Runner) Gather(ctx context.Context, s goal.Settings) (Evidence, error) {
 	var e Evidence
-	for _, check := range s.Checks {
+	for i, check := range s.Checks {
 		result, output, err := r.Command(ctx, check)
+		if err == nil && r.Between != nil && (i+1 < len(s.Checks) || s.Metric != nil) {
+			err = r.Between()
+		}
 		if err != nil {
 			return Evidence{}, err
 		}

@@ -83,6 +83,8 @@ func findAnswer(final, prompt string) (answer, error) {
 		if at == nil {
 			break
 		}
+		lead := strings.TrimRight(final[:at[0]], " \t")
+		opensLine := lead == "" || strings.HasSuffix(lead, "\n")
 		final = final[at[0]:]
 		var raw json.RawMessage
 		if json.NewDecoder(strings.NewReader(final)).Decode(&raw) != nil {
@@ -90,9 +92,12 @@ func findAnswer(final, prompt string) (answer, error) {
 			continue
 		}
 		final = final[len(raw):]
+		// An object in the middle of a sentence is being talked about.
+		restOfLine, _, _ := strings.Cut(final, "\n")
+		standsAlone := opensLine && strings.TrimSpace(restOfLine) == "" || strings.Trim(final, " \t\n`.") == ""
 		var a answer
 		var piece struct{ ID json.RawMessage } // a lone criterion, out of a verdict that was cut off
-		if json.Unmarshal(raw, &a) == nil && json.Unmarshal(raw, &piece) == nil && a.Met != nil && piece.ID == nil &&
+		if json.Unmarshal(raw, &a) == nil && json.Unmarshal(raw, &piece) == nil && a.Met != nil && piece.ID == nil && (standsAlone || !*a.Met) &&
 			!strings.Contains(prompt, string(raw)) && (last.Met == nil || *last.Met || !*a.Met) {
 			last = a
 		}

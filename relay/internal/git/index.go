@@ -18,6 +18,22 @@ type Index struct {
 // Index returns the private index at path, which is in the git directory.
 func (r *Repo) Index(path string) Index { return Index{r, path} }
 
+// OwnIndex returns the ordinary index.
+func (r *Repo) OwnIndex() Index { return r.Index(filepath.Join(r.Dir, "index")) }
+
+// IsPublished reports whether the ordinary index is known to be this one still, or is missing.
+func (ix Index) IsPublished() bool {
+	ours, ourErr := os.Stat(ix.path)
+	theirs, theirErr := os.Stat(ix.repo.OwnIndex().path)
+	return ourErr != nil || theirErr != nil || os.SameFile(ours, theirs)
+}
+
+// IgnoredButTracked lists, in order, the files in the index that an ignore rule names.
+func (ix Index) IgnoredButTracked() ([]string, error) {
+	out, err := ix.git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard").output()
+	return splitNUL(out), err
+}
+
 func (ix Index) git(args ...string) command {
 	return ix.repo.git(args...).with("GIT_INDEX_FILE="+ix.path, "GIT_OPTIONAL_LOCKS=0")
 }
@@ -35,7 +51,7 @@ func (ix Index) Load() error {
 	if err := os.MkdirAll(filepath.Dir(ix.path), 0o700); err != nil {
 		return err
 	}
-	if err := share(filepath.Join(ix.repo.Dir, "index"), ix.path); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := share(ix.repo.OwnIndex().path, ix.path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("copy git's index: %w", err)
 	}
 	return nil
@@ -75,7 +91,7 @@ func (ix Index) Publish() error {
 	}
 	// Renaming one link of a file onto another leaves both.
 	defer os.Remove(next)
-	return os.Rename(next, filepath.Join(ix.repo.Dir, "index"))
+	return os.Rename(next, ix.repo.OwnIndex().path)
 }
 
 // Add stores the files at paths, through the repository's filters.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"ralph/relay/internal/proc"
@@ -35,7 +34,7 @@ func (l Landing) Commit(r *Repo) (Hash, error) {
 	if l.Merge != "" {
 		err = r.git("merge", "--quiet", "--strategy=ours", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures", string(l.Merge)).with(identity...).run()
 	}
-	index := r.Index(filepath.Join(r.Dir, "index"))
+	index := r.OwnIndex()
 	if err == nil {
 		err = index.Add(l.Held)
 	}
@@ -47,6 +46,7 @@ func (l Landing) Commit(r *Repo) (Hash, error) {
 		if err = commit.with(identity...).input(l.Message).run(); err == nil {
 			return r.Resolve("HEAD")
 		}
+		err = fmt.Errorf("a hook or the signing refused the commit, so nothing has landed: %w", err)
 		if undoErr := index.Checkout(l.To, l.From); undoErr != nil {
 			return "", fmt.Errorf("%w\nA hook changed files, so the work is left staged in %s; finish with `git commit`", err, r.Root)
 		}

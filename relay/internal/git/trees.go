@@ -27,6 +27,9 @@ func (e Entry) IsFile() bool {
 	return filemode.FileMode(e.Mode).IsRegular() || e.Mode == uint32(filemode.Executable)
 }
 
+// IsSubmodule reports whether e is another repository's commit.
+func (e Entry) IsSubmodule() bool { return e.Mode == uint32(filemode.Submodule) }
+
 // Change is one path that differs between two trees.
 type Change struct {
 	Path     string
@@ -217,6 +220,22 @@ func encodeTree(entries map[string]Entry) []byte {
 		fmt.Fprintf(&b, "%o %s\x00%s", sorted[name].Mode, strings.TrimSuffix(name, "/"), raw)
 	}
 	return b.Bytes()
+}
+
+// MergeTrees is Merge for two trees and the one that both come from.
+func (r *Repo) MergeTrees(base, ours, theirs Hash) (tree Hash, conflicts []string, err error) {
+	if base == ours {
+		return theirs, nil, nil
+	}
+	commits := []Hash{base, ours, theirs}
+	var parent Hash
+	for i, tree := range commits {
+		if commits[i], err = r.WriteCommit(tree, parent, "A side of a merge\n"); err != nil {
+			return "", nil, err
+		}
+		parent = commits[0]
+	}
+	return r.Merge(commits[1], commits[2])
 }
 
 // Merge merges two commits without touching a work tree. Where there are

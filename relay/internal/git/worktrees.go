@@ -2,9 +2,12 @@ package git
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // worktreeList serialises changes to the list: git fails on an entry that another git is still writing.
@@ -38,7 +41,8 @@ func (r *Repo) RemoveWorktree(dir string) error {
 
 // Throwaway checks a commit out in a temporary work tree, which remove deletes.
 func (r *Repo) Throwaway(commit Hash) (dir string, remove func(), err error) {
-	if dir, err = os.MkdirTemp("", "ralph-checkout-"); err != nil {
+	r.DropThrowaways()
+	if dir, err = os.MkdirTemp("", fmt.Sprintf(throwawayName, os.Getpid())); err != nil {
 		return "", nil, err
 	}
 	remove = func() { _ = r.RemoveWorktree(dir) } // `git worktree prune` clears what is left
@@ -47,6 +51,21 @@ func (r *Repo) Throwaway(commit Hash) (dir string, remove func(), err error) {
 		return "", nil, err
 	}
 	return dir, remove, nil
+}
+
+const throwawayName = "ralph-checkout-%d-"
+
+// DropThrowaways removes the throwaway work trees of processes that have died.
+func (r *Repo) DropThrowaways() {
+	entries, _ := filepath.Glob(filepath.Join(r.Common, "worktrees", "ralph-checkout-*"))
+	for _, entry := range entries {
+		var pid int
+		link, err := os.ReadFile(filepath.Join(entry, "gitdir"))
+		dir := filepath.Dir(strings.TrimSpace(string(link)))
+		if _, nameErr := fmt.Sscanf(filepath.Base(dir), throwawayName, &pid); err == nil && nameErr == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+			_ = r.RemoveWorktree(dir) // the next call tries again
+		}
+	}
 }
 
 // CheckedOut returns the work tree that has a branch checked out, or "".

@@ -33,8 +33,8 @@ type Flight struct {
 	// Commit is the next record, written but perhaps not yet on the branch. Done says that it is.
 	Commit ledger.Hash `json:"commit,omitempty"`
 	Done   bool        `json:"done,omitempty"`
-	// Written is when the journal last grew, which a live supervisor makes it do every second.
-	Written time.Time `json:"-"`
+	// Quiet is, after a crash, when the last of the dead supervisor's commands had ended.
+	Quiet time.Time `json:"-"`
 }
 
 // Spent is the spend since the last record.
@@ -144,13 +144,23 @@ func (d Dir) Flight() *Flight {
 			}
 		}
 		if f.Tip != "" && f.State != nil {
-			if info, err := os.Stat(d.Path("journal")); err == nil {
-				f.Written = info.ModTime()
-			}
+			f.Quiet = d.quiet()
 			return f
 		}
 	}
 	return nil
+}
+
+// quiet takes a keeper's word, else allows for one to have died too: the journal grows every second.
+func (d Dir) quiet() time.Time {
+	journal, err := os.Stat(d.Path("journal"))
+	if err != nil {
+		return time.Now()
+	}
+	if children, err := os.Stat(d.Path("children")); err == nil && children.ModTime().After(journal.ModTime()) {
+		return children.ModTime()
+	}
+	return journal.ModTime().Add(2 * time.Second)
 }
 
 func (f *Flight) take(next Flight) {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"ralph/relay/config"
+	"ralph/relay/internal/secret"
 	"ralph/relay/internal/worktree"
 )
 
@@ -54,6 +55,8 @@ type Memory struct {
 	GoalSeen string          `json:"goal_seen,omitempty"`
 	Ignored  map[string]bool `json:"ignored,omitempty"`
 	Vault    worktree.Vault  `json:"vault,omitempty"`
+	// Secrets are those of every session so far.
+	Secrets secret.Set `json:"secrets,omitempty"`
 	// Conversation is the worker's, where a later round may continue it.
 	Conversation Conversation `json:"conversation,omitzero"`
 }

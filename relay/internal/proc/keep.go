@@ -51,7 +51,12 @@ func keep() {
 		}
 		return tree(os.Getpid(), mark)
 	}
-	defer killTree(left)
+	defer func() {
+		killTree(left)
+		// The held file's time says from when on no command can have been running.
+		now := syscall.NsecToTimeval(time.Now().UnixNano())
+		_ = syscall.Futimes(hold, []syscall.Timeval{now, now})
+	}()
 	for o := range orders {
 		var end ending
 		switch o.kind {

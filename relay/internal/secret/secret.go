@@ -5,8 +5,10 @@ package secret
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"io"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,12 +16,14 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(^|_)((API|ACCESS|SECRET|PRIVATE)?KEYS?|(AUTH|ACCESS)?TOKEN|SECRETS?|(PG)?PASS(WORD|WD|PHRASE)?|CREDENTIALS?|PAT)(_|$)`)
+	secretName = regexp.MustCompile(`(?i)(^|_)((API|ACCESS|SECRET|PRIVATE)?KEYS?|(AUTH|ACCESS)?TOKEN|SECRETS?|(PG)?PASS(WORD|WD|PHRASE)?|CREDENTIALS?|PAT)(_|$)|_PWD$`)
 	// These say where a secret is or what it is called, and are not one.
 	aboutSecret = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|NAME|URL|HELPER|TYPE)$|^GIT_CONFIG_KEY_|PUBLIC`)
 	// A short plain word, such as the password "postgres", is all over ordinary files.
 	ordinary    = regexp.MustCompile(`^([a-z]{1,11}|\d{1,11}|[~.]?/[\w.-]+/[\w./ -]*)$`)
 	urlPassword = regexp.MustCompile(`^\w[\w+.-]*://[^/:@\s]*:([^/@\s]+)@`)
+	dotenvName  = regexp.MustCompile(`^\.env(\.\w+)?\.local$|^\.env$`)
+	dotenvLine  = regexp.MustCompile(`(?m)^[ \t]*(?:export +)?(\w+) *= *["']?([^"'\s]+)`)
 	// Source code that only names the header has a quote after it, not a line break.
 	keyStart = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)`)
 	wholeKey = regexp.MustCompile(keyStart.String() + `(?s:.*?-----END [A-Z0-9 ]*-----|[\w+/=\s]*)`)
@@ -28,12 +32,34 @@ var (
 const (
 	shortest = 8
 	keyHint  = "PRIVATE KEY"
+	// leadSize is how much of a secret its Print gives away, to find it by.
+	leadSize = 3
 )
 
-type variable struct{ name, value string }
+// Print recognises a secret without holding it, so that a later session with
+// another environment still knows what to keep out of commits.
+type Print struct {
+	Name string `json:"name"`
+	Lead []byte `json:"lead"`
+	Size int    `json:"size"`
+	Sum  []byte `json:"sum"`
+}
 
-// Set is the secrets of one environment.
-type Set struct{ variables []variable }
+// index returns where the secret first stands in text, or -1.
+func (p Print) index(text []byte) int {
+	for at := 0; ; at++ {
+		i := bytes.Index(text[at:], p.Lead)
+		if at += i; i < 0 || at+p.Size > len(text) {
+			return -1
+		}
+		if sum := sha256.Sum256(text[at : at+p.Size]); bytes.Equal(sum[:], p.Sum) {
+			return at
+		}
+	}
+}
+
+// Set is a set of secrets, longest first in case one holds another.
+type Set []Print
 
 // From picks the secrets out of NAME=value pairs.
 func From(env []string) Set {
@@ -46,18 +72,46 @@ func From(env []string) Set {
 			continue
 		}
 		if value = strings.TrimSpace(value); len(value) >= shortest && !ordinary.MatchString(value) {
-			s.variables = append(s.variables, variable{name, value})
+			sum := sha256.Sum256([]byte(value))
+			s = append(s, Print{name, []byte(value[:leadSize]), len(value), sum[:]})
 		}
 	}
-	// Longest first, in case one secret holds another.
-	slices.SortFunc(s.variables, func(a, b variable) int { return cmp.Compare(len(b.value), len(a.value)) })
-	return s
+	return s.With(nil)
+}
+
+// IsDotenv reports whether a file's name says that it holds real variables, as .env and .env.local do.
+func IsDotenv(name string) bool { return dotenvName.MatchString(path.Base(name)) }
+
+// FromDotenv picks the secrets out of such a file.
+func FromDotenv(content string) Set {
+	var env []string
+	for _, m := range dotenvLine.FindAllStringSubmatch(content, -1) {
+		env = append(env, m[1]+"="+m[2])
+	}
+	return From(env)
+}
+
+// With returns the secrets of both sets.
+func (s Set) With(more Set) Set {
+	all := slices.DeleteFunc(slices.Concat(s, more), func(p Print) bool { return p.Size < shortest || len(p.Lead) != leadSize })
+	slices.SortStableFunc(all, func(a, b Print) int { return cmp.Or(cmp.Compare(b.Size, a.Size), bytes.Compare(a.Sum, b.Sum)) })
+	return slices.CompactFunc(all, func(a, b Print) bool { return bytes.Equal(a.Sum, b.Sum) })
 }
 
 // Mask replaces each secret in text with a label.
 func (s Set) Mask(text string) string {
-	for _, v := range s.variables {
-		text = strings.ReplaceAll(text, v.value, "[masked $"+v.name+"]")
+	for _, p := range s {
+		if !strings.Contains(text, string(p.Lead)) {
+			continue
+		}
+		var masked strings.Builder
+		rest := []byte(text)
+		for at := p.index(rest); at >= 0; at = p.index(rest) {
+			masked.Write(rest[:at])
+			masked.WriteString("[masked $" + p.Name + "]")
+			rest = rest[at+p.Size:]
+		}
+		text = masked.String() + string(rest)
 	}
 	if strings.Contains(text, keyHint) {
 		text = wholeKey.ReplaceAllLiteralString(text, "[masked private key]")
@@ -74,16 +128,16 @@ func (s Set) Find(r io.Reader) ([]string, error) {
 	buf, _ := windows.Get().(*[window]byte)
 	defer windows.Put(buf)
 	overlap := 128
-	if len(s.variables) > 0 {
-		overlap = min(max(overlap, len(s.variables[0].value)), window/2)
+	if len(s) > 0 {
+		overlap = min(max(overlap, s[0].Size), window/2)
 	}
 	var found []string
 	for held := 0; ; {
 		n, err := io.ReadFull(r, buf[held:])
 		chunk := buf[:held+n]
-		for _, v := range s.variables {
-			if bytes.Contains(chunk, []byte(v.value)) {
-				found = append(found, "the value of $"+v.name)
+		for _, p := range s {
+			if p.index(chunk) >= 0 {
+				found = append(found, "the value of $"+p.Name)
 			}
 		}
 		if bytes.Contains(chunk, []byte(keyHint)) && keyStart.Match(chunk) {

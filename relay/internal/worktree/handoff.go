@@ -38,6 +38,12 @@ func (t *Tree) ReadHandoff() (string, bool) {
 	return text.Clean(page.String()), true
 }
 
+// HandoffIsOdd reports whether something other than a file stands at the handoff's path.
+func (t *Tree) HandoffIsOdd() bool {
+	info, err := os.Lstat(t.Repo.Path(t.Handoff))
+	return err == nil && !info.Mode().IsRegular()
+}
+
 // WriteHandoff replaces the handoff on disk in one step.
 func (t *Tree) WriteHandoff(page string) error {
 	path := t.Repo.Path(t.Handoff)

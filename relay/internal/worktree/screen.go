@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ralph/relay/internal/git"
+	"ralph/relay/internal/secret"
 )
 
 // MaxFile is the size above which a file is not committed.
@@ -29,12 +30,17 @@ func (t *Tree) screen(f git.File, moved map[git.Hash]bool) string {
 		return "is a submodule with uncommitted changes"
 	case f.Submodule:
 		return ""
-	case f.Indexed == "" && t.wasIgnored(f.Path):
+	case f.Indexed == "" && t.WasIgnored(f.Path):
 		return "was ignored when the run started"
 	case strings.HasSuffix(f.Path, "/"):
 		return "is a nested git repository"
+	case f.Indexed == "" && t.Secrets.Mask(f.Path) != f.Path:
+		return "has a secret in its name"
 	}
 	why := t.screenContent(f)
+	if f.Indexed == "" && secret.IsDotenv(f.Path) {
+		why = "is a file for local secrets that git does not ignore"
+	}
 	if why != "" && len(moved) > 0 {
 		if h, err := t.Repo.HashFile(f.Path); err == nil && moved[h] {
 			return ""
@@ -45,7 +51,13 @@ func (t *Tree) screen(f git.File, moved map[git.Hash]bool) string {
 
 func (t *Tree) screenContent(f git.File) string {
 	info, err := os.Lstat(t.Repo.Path(f.Path))
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil {
+		return ""
+	}
+	if !info.Mode().IsRegular() {
+		if target, _ := os.Readlink(t.Repo.Path(f.Path)); t.Secrets.Mask(target) != target {
+			return "is a link that holds a secret"
+		}
 		return ""
 	}
 	if info.Size() > MaxFile && !t.Repo.InLFS(f.Path) {
@@ -76,7 +88,8 @@ func (t *Tree) screenContent(f git.File) string {
 	return ""
 }
 
-func (t *Tree) wasIgnored(name string) bool {
+// WasIgnored reports whether a path was ignored when a session started.
+func (t *Tree) WasIgnored(name string) bool {
 	if t.Ignored[name] {
 		return true
 	}

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"ralph/relay/internal/secret"
 )
 
 // The vault takes the smallest ignored files first, up to these limits.
@@ -21,47 +25,79 @@ const (
 )
 
 // Vault maps ignored files to private copies of them, since no commit can bring one back.
-type Vault map[string]string
+type Vault map[string]Copy
+
+// Copy is where a file's copy is, with the file's size and time when that was made.
+type Copy struct {
+	Path     string `json:"path"`
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"`
+}
 
 // FillVault copies the small files among ignored into dir. Earlier copies with other content stay.
 func (t *Tree) FillVault(dir string, ignored []string) (Vault, error) {
-	sizes := map[string]int64{}
+	files := map[string]fs.FileInfo{}
 	for _, name := range ignored {
 		if info, err := os.Lstat(t.Repo.Path(name)); err == nil && info.Mode().IsRegular() && info.Size() <= vaultFile && !t.isHandoff(name) {
-			sizes[name] = info.Size()
+			files[name] = info
 		}
 	}
 	vault := Vault{}
 	var total int64
-	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) }) {
-		if total += sizes[name]; total > vaultTotal || len(vault) == vaultCount {
+	for _, name := range slices.SortedFunc(maps.Keys(files), func(a, b string) int { return cmp.Compare(files[a].Size(), files[b].Size()) }) {
+		if total += files[name].Size(); total > vaultTotal || len(vault) == vaultCount {
 			break
 		}
 		content, err := os.ReadFile(t.Repo.Path(name))
 		if err != nil {
 			continue // nor can the agent read it
 		}
-		vault[name] = filepath.Join(dir, shelf(content), filepath.FromSlash(name))
-		if info, err := os.Stat(vault[name]); err == nil && info.Size() == int64(len(content)) {
+		kept := Copy{filepath.Join(dir, shelf(content), filepath.FromSlash(name)), files[name].Size(), files[name].ModTime().UnixNano()}
+		if vault[name] = kept; secret.IsDotenv(name) {
+			t.Secrets = t.Secrets.With(secret.FromDotenv(string(content)))
+		}
+		if info, err := os.Stat(kept.Path); err == nil && info.Size() == int64(len(content)) {
 			continue
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(vault[name]), 0o700), os.WriteFile(vault[name], content, 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(kept.Path), 0o700), os.WriteFile(kept.Path, content, 0o600|files[name].Mode()&0o100)); err != nil {
 			return nil, fmt.Errorf("keep a copy of %s: %w", name, err)
 		}
 	}
 	return vault, nil
 }
 
-// Gone moves the files that are no longer on disk out of v and returns them.
-func (t *Tree) Gone(v Vault) Vault {
-	gone := Vault{}
+// Touched lists the files in v that are gone or have been written since they were copied.
+func (t *Tree) Touched(v Vault) []string {
+	var touched []string
 	for name, kept := range v {
-		if _, err := os.Lstat(t.Repo.Path(name)); errors.Is(err, os.ErrNotExist) {
-			gone[name] = kept
-			delete(v, name)
+		if info, err := os.Lstat(t.Repo.Path(name)); err != nil || info.Size() != kept.Size || info.ModTime().UnixNano() != kept.Modified {
+			touched = append(touched, name)
 		}
 	}
-	return gone
+	slices.Sort(touched)
+	return touched
+}
+
+// PutBack writes a file anew from its copy. Nothing may be at its path.
+func (t *Tree) PutBack(name string, kept Copy) error {
+	info, err := os.Stat(kept.Path)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(kept.Path)
+	if path, modified := t.Repo.Path(name), time.Unix(0, kept.Modified); err == nil {
+		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, info.Mode()), os.Chtimes(path, modified, modified))
+	}
+	return err
+}
+
+// Displace moves something that no commit may hold out of the work tree, into a new folder under dir, and returns where it is.
+func (t *Tree) Displace(name, dir string) (string, error) {
+	from, to := t.Repo.Path(name), filepath.Join(dir, "moved-"+strings.ToLower(rand.Text()[:8]), filepath.FromSlash(name))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(from, to)); err != nil {
+		return "", fmt.Errorf("move %s out of the way: %w", name, err)
+	}
+	return to, nil
 }
 
 // EmptyVault deletes the copies in dir whose files are under root unchanged, and reports whether that was all of them.

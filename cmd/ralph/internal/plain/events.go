@@ -123,6 +123,9 @@ func Next(s relay.Summary) string {
 	resume := "ralph resume " + s.Name
 	switch s.Status {
 	case ledger.Complete:
+		if s.Landed != "" {
+			return "nothing; it has landed as " + s.Landed.Short()
+		}
 		return fmt.Sprintf("review it with `ralph log %s`, then `ralph land %[1]s`", s.Name)
 	case ledger.Cleared:
 		return "nothing; its work stays on the branch " + s.Branch

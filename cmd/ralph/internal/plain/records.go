@@ -30,6 +30,9 @@ func Status(out io.Writer, run relay.Run) {
 		field(out, "best", fmt.Sprintf("%g", *s.Best))
 	}
 	field(out, "rejected", run.Objection)
+	for _, steering := range run.Steering {
+		field(out, "steering", "not given yet: "+steering.Text)
+	}
 	field(out, "last", s.Commit.Short()+" "+run.Subject)
 	field(out, "in", run.Worktree())
 	if !s.Live {
@@ -42,7 +45,7 @@ func state(s relay.Summary) string {
 	case s.Live && s.InRound > 0:
 		return fmt.Sprintf("active, in round %d", s.InRound)
 	case s.Status == ledger.Active && !s.Live:
-		return "active, but not running"
+		return "active, but not running here"
 	}
 	return string(s.Status)
 }

@@ -1,0 +1,77 @@
+package worktree
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ralph/relay/internal/git"
+)
+
+// Obstacles lists what restoring tree would overwrite although the last snapshot
+// does not hold it. Git itself overwrites an ignored file without a word.
+func (t *Tree) Obstacles(tree git.Hash) ([]string, error) {
+	changes, err := t.Repo.Diff(t.tree, tree)
+	held := map[string]bool{}
+	for _, c := range changes {
+		held[c.Path] = c.From.Hash != ""
+	}
+	var obstacles []string
+	for _, c := range changes {
+		if c.From.Hash == "" && !c.To.IsSubmodule() {
+			obstacles = append(obstacles, t.inTheWayOf(c, held)...)
+		}
+	}
+	slices.Sort(obstacles)
+	return slices.Compact(obstacles), err
+}
+
+// inTheWayOf looks at a new file's path: at it, above it and below it.
+func (t *Tree) inTheWayOf(c git.Change, held map[string]bool) (obstacles []string) {
+	for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
+		if info, err := os.Lstat(t.Repo.Path(dir)); err == nil && !info.IsDir() {
+			if held[dir] {
+				return nil
+			}
+			return []string{dir}
+		}
+	}
+	_ = filepath.WalkDir(t.Repo.Path(c.Path), func(file string, entry fs.DirEntry, err error) error {
+		if name := c.Path + strings.TrimPrefix(file, t.Repo.Path(c.Path)); err == nil && !entry.IsDir() && !held[name] {
+			// An ignored file with the same content loses nothing.
+			if same, _ := t.Repo.HashFile(name); name != c.Path || same != c.To.Hash || t.Repo.CanTrack(name) {
+				obstacles = append(obstacles, name)
+			}
+		}
+		return nil
+	})
+	return obstacles
+}
+
+// Untrack takes out of the snapshots each ignored file that was taken out of
+// the ordinary index, as `git rm --cached` does, and lists them.
+func (t *Tree) Untrack() ([]string, error) {
+	if t.tree == "" || t.index.IsPublished() {
+		return nil, nil
+	}
+	ours, err := t.index.IgnoredButTracked()
+	if err != nil || len(ours) == 0 {
+		return nil, err
+	}
+	theirs, err := t.Repo.OwnIndex().IgnoredButTracked()
+	if err != nil {
+		return nil, err
+	}
+	dropped := slices.DeleteFunc(ours, func(name string) bool {
+		_, still := slices.BinarySearch(theirs, name)
+		return still || name == t.Handoff
+	})
+	if len(dropped) > 0 {
+		t.tree = ""
+	}
+	return dropped, cmp.Or(t.flush(), t.index.Drop(dropped))
+}
