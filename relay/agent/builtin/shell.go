@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"ralph/relay/agent"
 	"ralph/relay/internal/proc"
 	"ralph/relay/internal/text"
 )
@@ -48,7 +49,12 @@ func (t *turn) shell(ctx context.Context, command, timeout string) (string, erro
 		Args: args, Dir: t.req.Dir, Writable: []string{t.req.Scratch},
 		Stdout: out, Stderr: out, Strays: &t.strays,
 	})
-	output := t.trim(text.Clean(out.String()), reads.MatchString(command))
+	output, reading := text.Clean(out.String()), reads.MatchString(command)
+	// A judge must see which tests ran.
+	if !reading && t.req.Role == agent.Work {
+		output = t.dropPasses(output)
+	}
+	output = t.trim(output, reading)
 	var ending string
 	switch {
 	case errors.Is(err, errTimeout):

@@ -1,0 +1,54 @@
+package builtin
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ralph/relay/agent"
+	"ralph/relay/agent/scripted"
+)
+
+const (
+	passes = `=== RUN   TestA
+--- PASS: TestA (0.00s)
+    --- PASS: TestA/sub (0.00s)
+tests/test_a.py::test_one PASSED                   [ 50%]
+test_one (tests.A.test_one) ... ok
+test parser::one ... ok
+ok 1 - adds
+  ✓ adds (2 ms)
+`
+	news = `--- FAIL: TestB (0.00s)
+--- SKIP: TestC (0.00s)
+tests/test_a.py::test_two FAILED                   [100%]
+test parser::two ... FAILED
+not ok 2 - subtracts
+ok 3 - divides # SKIP
+ok  	example.com/a	0.01s
+1 failed, 8 passed
+`
+)
+
+func TestPassingTestsAreLeftOutOfAWorkersOutput(t *testing.T) {
+	few := passes[strings.IndexByte(passes, '\n')+1:]
+	r := newRig(t, agent.Options{}, scripted.Reply{Shell: "tee <many"}, scripted.Reply{Shell: "tee <few"}, scripted.Reply{Shell: "cat many"})
+	r.put("many", passes+news)
+	r.put("few", few)
+	r.run()
+	path, outputs := filepath.Join(r.req.Scratch, "output-1.txt"), r.texts(agent.Output)
+	equal(t, "a test run", outputs[0], "[8 lines on tests that began or passed are only in "+path+"]\n"+news)
+	whole, _ := os.ReadFile(path)
+	equal(t, "the file", string(whole), passes+news)
+	equal(t, "a few passes", outputs[1], few)
+	equal(t, "a read", outputs[2], passes+news)
+}
+
+func TestAJudgeSeesWhichTestsPassed(t *testing.T) {
+	r := newRig(t, agent.Options{}, scripted.Reply{Shell: "tee <many"})
+	r.put("many", passes)
+	r.req.Role = agent.Audit
+	r.run()
+	equal(t, "output", r.texts(agent.Output)[0], passes)
+}
