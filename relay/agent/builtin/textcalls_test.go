@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"ralph/relay/agent"
+	"ralph/relay/agent/scripted"
 )
 
 var textCalls = []struct{ text, want string }{
@@ -14,6 +15,13 @@ var textCalls = []struct{ text, want string }{
 	{`I could send <tool_call>{"name":"shell"}</tool_call> but will not.`, ""},
 	{"The parser reads:\n```\n<tool_call>{\"name\":\"shell\"}</tool_call>\n```", ""},
 	{`{"met":true,"reason":"fine"}`, ""},
+}
+
+func TestAnUnreadableCallIsAnswered(t *testing.T) {
+	r := newRig(t, agent.Options{}, scripted.Reply{Text: `<tool_call>[{"name":"shell","argu`})
+	r.run()
+	equal(t, "call", r.texts(agent.Tool)[0], "(unreadable call)")
+	has(t, r.lastBody(), "cut off or is not valid JSON")
 }
 
 func TestCallsWrittenAsText(t *testing.T) {

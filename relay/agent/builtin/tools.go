@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,12 +57,14 @@ func (t *turn) runTool(ctx context.Context, c call) (string, error) {
 	}
 	var args arguments
 	err := json.Unmarshal([]byte(c.Arguments), &args)
-	t.report(agent.Tool, strings.TrimSpace(c.Name+" "+args.Command+args.Path+args.Status))
+	t.report(agent.Tool, strings.TrimSpace(cmp.Or(c.Name, "(unreadable call)")+" "+args.Command+args.Path+args.Status))
 
 	i := slices.IndexFunc(t.tools, func(tool goaltools.Tool) bool { return tool.Name == c.Name })
 	switch {
 	case ctx.Err() != nil:
 		return "", errors.New("not run: the turn was interrupted")
+	case c.Name == "":
+		return "", errors.New(`the call was cut off or is not valid JSON with a "name" and "arguments"; send one short call`)
 	case i < 0:
 		var names []string
 		for _, tool := range t.tools {
