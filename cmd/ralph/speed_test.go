@@ -36,6 +36,7 @@ const (
 )
 
 // measure runs a script and returns its time and, in MB, the peak memory of its largest process.
+// Linux starts a child's peak at its parent's size, so that is a ceiling.
 func (p *project) measure(script string) (time.Duration, float64) {
 	cmd, begun := p.command(script), time.Now()
 	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 0 && cmd.ProcessState.ExitCode() != 3 {
@@ -88,6 +89,8 @@ func timeCommands(b *testing.B, p *project, commands ...string) {
 func BenchmarkLongRun(b *testing.B) {
 	p := withFiles(b, releasePath(b), 100)
 	_, peak := p.measure(`exec ralph run GOAL.md --name r --agent-cmd 'wc -c > $WORK/brief$RALPH_ROUND; echo $RALPH_ROUND > work' --max-rounds 10000`)
+	b.Logf("the supervisor's peak: %.0f MB", peak)
+	timeCommands(b, p, "status", "log", "log --json", "show 10000", "show 1", "resume", "bisect -- 'test $(cat work) -lt 7000'")
 	rounds := p.rounds()
 	for _, n := range []int{10, 1000, 9900} {
 		var sum time.Duration
@@ -96,8 +99,6 @@ func BenchmarkLongRun(b *testing.B) {
 		}
 		b.Logf("the 100 rounds from %d: %.1f ms each, brief %s", n, milliseconds(sum)/100, p.sh(fmt.Sprint("cat $WORK/brief", n)))
 	}
-	b.Logf("the supervisor's peak: %.0f MB", peak)
-	timeCommands(b, p, "status", "log", "log --json", "show 10000", "show 1", "resume", "bisect -- 'test $(cat work) -lt 7000'")
 }
 
 // BenchmarkLargeRepository times the commands on 50,000 files.

@@ -101,7 +101,7 @@ func followUsage(path string, req Request, done <-chan struct{}, stop func()) {
 			catchUp()
 		case <-halt:
 			halt = nil
-			defer time.AfterFunc(300*time.Millisecond, stop).Stop() //nolint:staticcheck // this case runs once
+			defer time.AfterFunc(300*time.Millisecond, stop).Stop()
 		case <-done:
 			catchUp()
 			lines.Flush()

@@ -19,7 +19,7 @@ func TestParse(t *testing.T) {
 
 func TestBadConfigsNameTheCause(t *testing.T) {
 	for source, want := range map[string]string{
-		"modle: x": "`model`", "checks: x": "unknown key", "api: soap": "responses, chat", "- a": "key: value",
+		"mdoel: x": "`model`", "checks: x": "unknown key", "api: soap": "responses, chat", "- a": "key: value",
 		"prices: {m: {input: 1}}": "`output`", "prices: {m: {input: -1, output: 1}}": "dollars",
 	} {
 		if _, err := Parse([]byte(source)); err == nil || !strings.Contains(err.Error(), want) {

@@ -95,7 +95,7 @@ func confineThread(writable []string) error {
 			rules = append(rules, landlock.PathAccess(fileWrites, path).IgnoreIfMissing())
 		}
 	}
-	fd, flags, err := landlock.MustConfig(landlock.AccessFSSet(writes)).BestEffort().NewRulesetFD(rules...)
+	fd, flags, err := landlock.Config{HandledAccessFS: landlock.AccessFSSet(writes)}.BestEffort().NewRulesetFD(rules...)
 	if err != nil {
 		return fmt.Errorf("build the sandbox: %w", err)
 	}

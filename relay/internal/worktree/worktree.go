@@ -68,7 +68,7 @@ func (t *Tree) withoutHandoff(tree git.Hash) (git.Hash, error) {
 
 // flush adds the pending files, and any more, to the index.
 func (t *Tree) flush(more ...string) error {
-	paths := append(t.pending, more...)
+	paths := slices.Concat(t.pending, more)
 	t.pending = nil
 	return t.index.Add(paths)
 }
