@@ -16,7 +16,8 @@ const leastHandoff = 16 << 10
 // Detail is what a record's commit holds. Its text is clean and masked, and
 // is cut between lines, so that no part of a secret escapes its mask.
 type Detail struct {
-	// Patch is the record's diff, as Run.Patch has it. Notes are the agent's part of the handoff.
+	// Patch is what the record changed, the handoff aside, or the work that a ratchet set aside.
+	// Notes are the agent's part of the handoff.
 	Patch, Notes git.Excerpt
 	// Work is the commit that the patch is of.
 	Work ledger.Hash

@@ -141,10 +141,10 @@ func (l *loop) rewriteGoal(source Source, rewritten string, plan *Plan) error {
 	if now, _ := goal.Decode(current); now != source.Source {
 		return errors.Join(fmt.Errorf("the goal was edited meanwhile, and stays as it is; the rewrite is kept: git show %s:%s", ref, name), l.repo.MoveRef(ref, commits[1], ""))
 	}
-	diff, _, err := l.repo.Patch(commits[1], ".git", 2*goal.MaxSize)
+	diffs, err := l.repo.Patches(commits[1:2], ".git", 8*goal.MaxSize)
 	if err = errors.Join(err, l.repo.MoveRef(ref, commits[0], "")); err != nil {
 		return err
 	}
-	plan.Diff, plan.Original = text.Clean(diff), ref+":"+name
+	plan.Diff, plan.Original = text.Clean(diffs[commits[1]].Text), ref+":"+name
 	return os.WriteFile(source.File, []byte(rewritten), 0o644)
 }

@@ -198,19 +198,6 @@ func (r *Repo) goalAt(record ledger.Record) (goal.Goal, error) {
 	return history.Goal(r.git)
 }
 
-// Patch returns what a record changed, the handoff aside, cut to about limit
-// bytes. For a round that a ratchet set aside it is the work that was tried.
-func (r Run) Patch(record ledger.Record, limit int) (patch string, cut bool, err error) {
-	commit := record.Commit
-	if i := slices.IndexFunc(record.Aside, func(a ledger.Aside) bool { return a.Why == ledger.Ratchet }); i >= 0 {
-		// The ref is only on the machine that ran the round.
-		tried, _ := r.repo.git.Resolve(record.Aside[i].Ref)
-		commit = cmp.Or(tried, commit)
-	}
-	patch, cut, err = r.repo.git.Patch(commit, record.Origin.Handoff, limit)
-	return r.repo.safe(patch), cut, err
-}
-
 // Handoff returns PROGRESS.md as a record has it.
 func (r Run) Handoff(record ledger.Record) (string, error) {
 	page, err := ledger.Handoff(r.repo.git, record)

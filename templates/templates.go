@@ -76,9 +76,6 @@ func (b Brief) Tail() string { return render("round", b) }
 // WrapUp asks for the handoff when a round must end.
 func (b Brief) WrapUp() string { return render("wrap-up", b) }
 
-// Audit returns the completion audit that every brief carries.
-func Audit() string { return render("audit", struct{}{}) }
-
 // Continue resumes a conversation that a provider's fault cut short.
 func Continue() string { return render("continue", struct{}{}) }
 

@@ -8,10 +8,11 @@ import (
 
 	"ralph/cmd/ralph/internal/plain"
 	"ralph/relay"
+	"ralph/relay/ledger"
 )
 
 // maxPatch is how much of a round's diff is shown.
-const maxPatch = 2 << 20
+const maxPatch = 4 << 20
 
 func showCommand() *cli.Command {
 	return &cli.Command{
@@ -47,6 +48,10 @@ func showRound(c *cli.Context, run relay.Run, round int) error {
 	if err != nil {
 		return err
 	}
+	details, err := run.Details([]ledger.Record{record}, maxPatch)
+	if err != nil {
+		return err
+	}
 	shown := struct {
 		roundJSON
 		Said       string `json:"said"`
@@ -54,10 +59,7 @@ func showRound(c *cli.Context, run relay.Run, round int) error {
 		DiffCut    bool   `json:"diff_cut,omitempty"`
 		Handoff    string `json:"handoff"`
 		Transcript string `json:"transcript,omitempty"`
-	}{roundJSON: newRoundJSON(record), Said: record.Said}
-	if shown.Diff, shown.DiffCut, err = run.Patch(record, maxPatch); err != nil {
-		return err
-	}
+	}{roundJSON: newRoundJSON(record), Said: record.Said, Diff: details[0].Patch.Text, DiffCut: details[0].Patch.Cut}
 	if shown.Handoff, err = run.Handoff(record); err != nil {
 		return err
 	}

@@ -18,8 +18,6 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	gitfs "github.com/go-git/go-git/v5/storage/filesystem"
-
-	"ralph/relay/internal/text"
 )
 
 // Commit is a commit as ralph needs it.
@@ -164,32 +162,6 @@ func (w *commitWriter) Write(p []byte) (int, error) {
 		}
 		w.pending, rest = w.pending[:0], after
 	}
-}
-
-// Patch returns a commit's diff without one path, cut to about limit bytes.
-func (r *Repo) Patch(commit Hash, without string, limit int) (patch string, cut bool, err error) {
-	out := &headWriter{limit: limit}
-	c := r.git("diff-tree", "-p", "-M", "--no-color", "--no-ext-diff", "--root", "--no-commit-id", string(commit), "--", ":(top,literal,exclude)"+without)
-	c.Args[1] = "--no-pager" // in place of --literal-pathspecs
-	if err := c.to(out); err != nil && !out.full {
-		return "", false, err
-	}
-	return text.Head(out.head.String(), limit), out.full, nil
-}
-
-// headWriter fails once it is full, which ends the program that writes to it.
-type headWriter struct {
-	head  bytes.Buffer
-	limit int
-	full  bool
-}
-
-func (w *headWriter) Write(p []byte) (int, error) {
-	n, _ := w.head.Write(p)
-	if w.full = w.head.Len() > w.limit; w.full {
-		return n, errEnough
-	}
-	return n, nil
 }
 
 func (r *Repo) writeObject(kind string, content []byte) (Hash, error) {

@@ -97,7 +97,7 @@ func TestTextStaysText(t *testing.T) {
 	b.fits()
 }
 
-func TestDetailsAgreeWithShow(t *testing.T) {
+func TestDetailsDoNotRunTogether(t *testing.T) {
 	steps := []string{
 		"seq 50 > a", "echo only notes >> PROGRESS.md", "git mv a 'b é'", ":", "git rev-parse HEAD > id; printf '\\0' > binary; printf 'no newline' > c", "git rm -q c",
 	}
@@ -113,8 +113,12 @@ func TestDetailsAgreeWithShow(t *testing.T) {
 	details, err := run.Details(records, 1<<20)
 	must(t, err)
 	for i, record := range records {
-		want, _, err := run.Patch(record, 1<<20)
+		alone, err := run.Details([]ledger.Record{record}, 1<<20)
 		must(t, err)
+		want := alone[0].Patch.Text
+		if changed := strings.Contains(want, "diff --git"); changed != (len(record.Files) > 0) {
+			t.Errorf("record %d changed %v, and its patch is %q", i, record.Files, want)
+		}
 		if got := details[i]; got.Patch.Text != want || got.Patch.Cut || (got.Notes.Text == "only notes") != (i >= 2) {
 			t.Errorf("record %d is %+v, want the patch %q", i, got, want)
 		}
