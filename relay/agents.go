@@ -46,7 +46,7 @@ func newMember(name, model string, machine config.Machine, c config.Config) (*me
 	case name == config.CommandAgent && machine.AgentCmd == "":
 		return nil, refuse("this run uses an agent command, which is not committed and not known on this machine; give it with --agent-cmd, or choose another agent with --agent")
 	case name == config.CommandAgent:
-		m.Agent = agent.Command(machine.AgentCmd)
+		m.Agent = agent.Command{Line: machine.AgentCmd, Model: model}
 	case name == builtinAgent:
 		m.Agent = builtin.New(options)
 	case slices.Contains(cli.Names(), name):

@@ -9,6 +9,9 @@ import (
 	"ralph/relay/ledger"
 )
 
+// asideRefs starts the name of each run's folder of what was set aside.
+const asideRefs = "refs/ralph/aside/"
+
 // setAside keeps a tree under a ref, as a commit whose diff is against the run's tip.
 func (l *loop) setAside(why ledger.Why, tree git.Hash, paths []string) (string, error) {
 	base, err := l.repo.TreeOf(l.parent)
@@ -30,7 +33,7 @@ func (l *loop) setAside(why ledger.Why, tree git.Hash, paths []string) (string, 
 }
 
 func (l *loop) keep(why ledger.Why, commit git.Hash, paths []string) (string, error) {
-	ref := fmt.Sprintf("refs/ralph/aside/%s/%d-%s-%s", l.next.Run, l.round, why, commit.Short())
+	ref := fmt.Sprintf("%s%s/%d-%s-%s", asideRefs, l.next.Run, l.round, why, commit.Short())
 	l.next.Aside = append(l.next.Aside, ledger.Aside{Ref: ref, Why: why, Files: l.shortList(paths)})
 	return ref, l.repo.MoveRef(ref, commit, "")
 }

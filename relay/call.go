@@ -117,6 +117,9 @@ func (c *crew) attempt(ctx context.Context, t task, req agent.Request, r *reply)
 		blind := c.meter.strict && spends >= blindRequests && !r.usage.HasTokens()
 		if req.MaxRequests == 0 && !req.Halted() && (tooLong || blind || c.meter.exhausted()) {
 			close(halt)
+			if tooLong && !c.meter.exhausted() {
+				r.notices = append(r.notices, fmt.Sprintf("auto mode ended this round early: at %s tokens, its context costs more to carry than a fresh one", budget.Count(r.size)))
+			}
 		}
 	}
 	_ = c.meter.journal.Note(local.Flight{Call: &local.Call{Open: true, Scratch: scratch, Before: c.meter.now().Usage, Price: r.by.price}})

@@ -80,6 +80,9 @@ func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, lef
 	case stopped || errors.Is(err, errRunTime):
 		return "", err
 	case err != nil:
+		if failure, failed := errors.AsType[*agent.Failure](err); failed {
+			r.JudgeError = failure.Message
+		}
 		return "no verdict could be had, which is no fault of the work: " + err.Error(), nil
 	case len(changed) > 0:
 		return "the verdict is void, because the judge changed " + text.List(changed, 5) + "; if running the code writes these, have git ignore them", nil

@@ -26,7 +26,7 @@ type Detail struct {
 // Details returns a Detail for each record, with a patch of about limit bytes at most. It
 // starts three git processes however many records there are.
 func (r Run) Details(records []ledger.Record, limit int) ([]Detail, error) {
-	refs, err := r.repo.git.Refs("refs/ralph/aside/" + r.Run)
+	refs, err := r.repo.git.Refs(asideRefs + r.Run)
 	if err != nil {
 		return nil, err
 	}

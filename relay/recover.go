@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -42,8 +43,9 @@ func (l *loop) recover(run Run) error {
 	if err := l.tree.Recover(indexName); err != nil {
 		return err
 	}
+	l.repo.DropLocksUnder(asideRefs + run.Run)
+	l.repo.DropRefLocks(run.Branch(), cmp.Or(f.Commit, f.Tip))
 	if f.Commit != "" {
-		l.repo.DropRefLocks(run.Branch(), f.Commit)
 		if landed, err := l.repo.Descends(run.head, f.Commit); err != nil || landed && run.head != f.Commit {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"ralph/relay/budget"
 	"ralph/relay/config"
@@ -67,6 +68,7 @@ func (r *Repo) resume(ctx context.Context, run Run, source *Source, o Options, h
 	}
 	if err = l.claim(ctx); err == nil {
 		began := l.next
+		began.Commit, began.At = l.parent, time.Now()
 		l.report(Event{Kind: Began, Text: l.repo.Root, Record: &began})
 		if status, _ := decide(l.next, stop{}); status == ledger.Active {
 			err = l.run(ctx)

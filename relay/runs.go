@@ -20,6 +20,8 @@ type Run struct {
 	ledger.Record
 	// Live says that a supervisor on this machine is running it, and Crashed that one died doing so.
 	Live, Crashed bool
+	// Pausing says that a live run has been asked to stop.
+	Pausing bool
 	// InRound is the round that is under way or that a crash cut short, and Doing the latest step in it.
 	InRound int
 	Doing   string
@@ -40,7 +42,7 @@ type Run struct {
 
 var errNoRun = errors.New("there is no run")
 
-// Find returns the named run or, for "", the current branch's run or the only one.
+// Find returns the named run or, for "", the current branch's run, the only live one or the only one.
 func (r *Repo) Find(name string) (Run, error) {
 	refs, err := r.branches()
 	if err != nil {
@@ -61,8 +63,11 @@ func (r *Repo) Find(name string) (Run, error) {
 	// An agent can take HEAD off the branch of the run that it works on.
 	here := slices.IndexFunc(runs, func(run Run) bool { return run.flight != nil && run.flight.Root == r.git.Root })
 	var names []string
+	var live []Run
 	for _, run := range runs {
-		names = append(names, run.Run)
+		if names = append(names, run.Run); run.Live {
+			live = append(live, run)
+		}
 	}
 	switch {
 	case len(runs) == 0:
@@ -71,6 +76,8 @@ func (r *Repo) Find(name string) (Run, error) {
 		return Run{}, Refuse(fmt.Errorf("%w named %q; the runs are: %s", errNoRun, name, strings.Join(names, ", ")))
 	case here >= 0:
 		return runs[here], nil
+	case len(live) == 1:
+		return live[0], nil
 	case len(runs) > 1:
 		return Run{}, refuse("there are several runs; name one of: " + strings.Join(names, ", "))
 	}
@@ -155,6 +162,7 @@ func (r *Repo) load(b branch) (Run, error) {
 		run.Totals = run.flight.Spend(!run.Live).Over(run.Totals)
 		run.InRound, run.Doing, run.Until = run.flight.Round, run.flight.Doing, run.flight.Until
 	}
+	run.Pausing = run.Live && run.store.Signal() != ""
 	run.Crashed = !run.Live && run.Status == ledger.Active && run.flight != nil
 	return run, nil
 }
@@ -208,7 +216,7 @@ func (r Run) Handoff(record ledger.Record) (string, error) {
 func (r Run) Transcript(round int) (string, error) {
 	data, err := os.ReadFile(r.store.Transcript(round))
 	if errors.Is(err, os.ErrNotExist) {
-		return "", Refuse(fmt.Errorf("round %d has no transcript here; transcripts stay on the machine that ran the round, until `ralph clean`", round))
+		return "", Refuse(fmt.Errorf("round %d has no transcript here; transcripts stay on the machine that ran the round, until `ralph clean` or, for a trial without --keep, its end", round))
 	}
 	return r.repo.safe(string(data)), err
 }

@@ -74,6 +74,24 @@ func (r *Repo) Fetch(ctx context.Context, prefix string) error {
 	return nil
 }
 
+// Furthest returns the run as the remote had it at the last fetch, if it has gone on there, and otherwise as it is.
+func (r Run) Furthest() (Run, error) {
+	repo := r.repo.git
+	if r.Remote != "" || r.Live {
+		return r, nil
+	}
+	ref := "refs/remotes/" + repo.Remote() + "/" + r.Branch()
+	theirs, err := repo.Resolve(ref)
+	if err != nil || theirs == "" || theirs == r.tip.Commit {
+		return r, err
+	}
+	tip, err := ledger.Latest(repo, r.Run, theirs)
+	if ahead, _ := repo.Descends(theirs, r.tip.Commit); err != nil || !ahead && !tip.Status.Final() {
+		return r, Refuse(err)
+	}
+	return Run{Record: tip, Remote: ref, repo: r.repo, tip: tip, head: theirs, store: r.store}, nil
+}
+
 // Push sends a stopped run's branch to the remote, unless that is known to have it.
 func (r Run) Push(ctx context.Context) error {
 	repo := r.repo.git

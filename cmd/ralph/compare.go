@@ -70,6 +70,7 @@ func readCompareOptions(c *cli.Context) (o compare.Options, err error) {
 		return o, err
 	}
 	o.Trials, o.Jobs, o.Keep = c.Int("trials"), c.Int("jobs"), c.Bool("keep")
+	o.Began = func(t compare.Trial) { fmt.Fprintln(progressOut(c), "Running", t.Run) }
 	var modes []string
 	if c.IsSet("modes") {
 		modes = strings.Split(c.String("modes"), ",")
@@ -148,6 +149,9 @@ func checkOutput(c *cli.Context) error {
 	path := c.String("output")
 	if info, err := os.Stat(path); path == "" || path == "-" || err == nil && info.IsDir() {
 		return relay.Refuse(fmt.Errorf("-o takes the name of a file, not %q", path))
+	}
+	if err := checkReplaces(path); err != nil {
+		return err
 	}
 	err := unix.Access(path, unix.W_OK)
 	if errors.Is(err, os.ErrNotExist) {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -46,6 +48,9 @@ func writeReport(c *cli.Context, repo *relay.Repo) error {
 		path = repo.ReportPath(name)
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	default:
+		if err := checkReplaces(path); err != nil {
+			return err
+		}
 		path, err = filepath.Abs(path)
 	}
 	if err == nil {
@@ -62,6 +67,17 @@ func writeReport(c *cli.Context, repo *relay.Repo) error {
 	}
 	fmt.Printf("Wrote the report of %s: %s\n", name, &url.URL{Scheme: "file", Path: path})
 	return nil
+}
+
+// checkReplaces refuses to write a report over a file that is not HTML.
+func checkReplaces(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
+		return nil
+	}
+	if old, err := os.ReadFile(path); err == nil && strings.HasPrefix(http.DetectContentType(old), "text/html") {
+		return nil
+	}
+	return relay.Refuse(fmt.Errorf("%s is not an HTML page, and the report would replace it; choose another name with -o", path))
 }
 
 // renderReport renders the run of that name, else the comparison, and returns the name in full.

@@ -23,7 +23,10 @@ const UsageFile = "usage"
 
 // Command is an agent that is any shell command: the prompt is its standard
 // input and its standard output is the final message.
-type Command string
+type Command struct {
+	// Line is run by the shell. Model is only passed on to it.
+	Line, Model string
+}
 
 var errHalted = errors.New("halted")
 
@@ -46,11 +49,11 @@ func (c Command) Run(ctx context.Context, req Request) (Result, error) {
 	go func() {
 		defer close(done)
 		exit, err = req.Box.Run(ctx, proc.Cmd{
-			Args: proc.Shell(string(c)), Dir: req.Dir, Writable: []string{req.Scratch},
+			Args: proc.Shell(c.Line), Dir: req.Dir, Writable: []string{req.Scratch},
 			Stdin: strings.NewReader(req.Stable + req.Tail), Stdout: stdout, Stderr: stderr,
 			Env: []string{
 				"RALPH_ROLE=" + string(req.Role), "RALPH_ROUND=" + strconv.Itoa(req.Round), "RALPH_FRESH=" + fresh,
-				"RALPH_USAGE=" + usagePath, goaltools.DeskEnv + "=" + req.Scratch,
+				"RALPH_MODEL=" + c.Model, "RALPH_USAGE=" + usagePath, goaltools.DeskEnv + "=" + req.Scratch,
 			},
 		})
 	}()

@@ -56,6 +56,25 @@ func differences(arms []Arm, trials [][]Trial, final bool) []Difference {
 	return found
 }
 
+// Name is the measure's name for people.
+func (m Measure) Name() string {
+	if m == Seconds {
+		return "time"
+	}
+	return string(m)
+}
+
+// Finding says what a difference shows. Spending less is not always better, so it does not say that.
+func (d Difference) Finding() string {
+	switch {
+	case d.Better == "":
+		return "no clear difference"
+	case d.Measure == Completion:
+		return d.Better + " completes more"
+	}
+	return d.Better + " spends less"
+}
+
 // Format shows a value of the measure, or a difference in it, with its unit.
 func (m Measure) Format(value float64) string {
 	if value < 0 {
@@ -105,10 +124,14 @@ func conclude(r Result) []string {
 		}
 		sentences = append(sentences, sentence+".")
 	}
+	var nobody []string
+	if slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Trials > 0 }) && !slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Completed > 0 }) {
+		nobody = []string{"No trial completed the goal."}
+	}
 	why := "every interval includes zero"
 	switch {
 	case len(sentences) > 0:
-		return sentences
+		return append(sentences, nobody...)
 	case len(r.Arms) == 1:
 		why = "there is only one arm"
 	case r.Pending > 0:
@@ -116,5 +139,5 @@ func conclude(r Result) []string {
 	case slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Trials < MinTrials }):
 		why = fmt.Sprintf("an arm needs at least %d scored trials to show one", MinTrials)
 	}
-	return []string{"No clear difference: " + why + "."}
+	return append([]string{"No clear difference: " + why + "."}, nobody...)
 }

@@ -55,6 +55,9 @@ func Load(repo *relay.Repo, name string) (Result, error) {
 	for _, arm := range d.Arms {
 		r.Arms = append(r.Arms, Arm{Variant: arm})
 	}
+	for _, e := range entries {
+		r.Planned = max(r.Planned, e.label.Planned)
+	}
 	return summarise(r, entries), nil
 }
 
@@ -75,6 +78,11 @@ func entriesOf(runs []relay.Run, name string) ([]entry, error) {
 			continue
 		}
 		e, err := read(run, l)
+		if err == nil && e.Standing == Unfinished {
+			if run, err = run.Furthest(); err == nil {
+				e, err = read(run, l)
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -106,73 +114,6 @@ func read(run relay.Run, l label) (entry, error) {
 	e := entry{Trial: score(records), label: l, run: run, first: records[0]}
 	e.Run, e.Arm, e.Number = run.Run, l.Arms[l.Arm].Name, l.Number
 	return e, nil
-}
-
-// score reads a trial up to its first stop that is no pause. What a user does with the run after that does not count.
-func score(records []ledger.Record) Trial {
-	t := Trial{Standing: Unfinished}
-	for _, r := range records {
-		t.Status, t.Reason, t.Totals = r.Status, r.Reason, r.Totals
-		t.Events = t.add(eventsOf(r))
-		why := interference(records[0], r)
-		switch {
-		case why != "":
-			t.Standing, t.Reason = LeftOut, why
-		case lost(r):
-			t.Standing = LeftOut
-		case r.Status == ledger.Active || r.Status == ledger.Paused:
-			t.Interrupted = t.Interrupted || r.Outcome == ledger.Interrupted
-			continue
-		default:
-			t.Standing = Scored
-		}
-		break
-	}
-	return t
-}
-
-// lost reports whether a record is a stop that is not the arm's doing: a provider's, or one before the first round, as when setup fails.
-func lost(r ledger.Record) bool {
-	return r.Status == ledger.UsageLimited || r.Status == ledger.Blocked && r.Totals.Rounds == 0 ||
-		r.Outage && r.Status != ledger.Complete && r.Status != ledger.Active
-}
-
-// interference says how a record shows that a trial was treated unlike the others.
-func interference(first, r ledger.Record) string {
-	switch {
-	case r.Status == ledger.Cleared:
-		return "it was cleared"
-	case r.Event == ledger.Edit:
-		return "its files were edited while it was stopped"
-	case r.Event == ledger.Rewind:
-		return "it was rewound"
-	case len(r.Steered) > 0:
-		return "it was steered"
-	case variantOf(r.Settings) != variantOf(first.Settings) || limitsHash(r.Settings) != limitsHash(first.Settings):
-		return "it was resumed with other settings"
-	}
-	return ""
-}
-
-func eventsOf(r ledger.Record) Events {
-	e := Events{Compactions: r.Compactions}
-	if r.Context > 0 {
-		e.PeakContext = &r.Context
-	}
-	if r.Outcome == ledger.Rejected {
-		e.RejectedClaims = 1
-	}
-	if len(r.Broke) > 0 {
-		e.Regressions = 1
-	}
-	return e
-}
-
-func (e Events) add(f Events) Events {
-	if e.PeakContext == nil || f.PeakContext != nil && *f.PeakContext > *e.PeakContext {
-		e.PeakContext = f.PeakContext
-	}
-	return Events{e.PeakContext, e.Compactions + f.Compactions, e.RejectedClaims + f.RejectedClaims, e.Regressions + f.Regressions}
 }
 
 func variantOf(s goal.Settings) Variant {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,8 +28,8 @@ type Options struct {
 	Keep bool
 	// Scripted marks the result as a scripted model's.
 	Scripted bool
-	// Ended is told of each trial that stops, by one goroutine at a time. It may be nil.
-	Ended func(Trial)
+	// Began and Ended are told of each trial that starts and stops, by one goroutine at a time. They may be nil.
+	Began, Ended func(Trial)
 }
 
 // Plan is a comparison that is ready to run, or to go on.
@@ -67,13 +68,17 @@ func Prepare(ctx context.Context, repo *relay.Repo, source relay.Source, o Optio
 	nameArms(p.Arms)
 	first := p.outsets[0]
 	p.Title, p.Base, p.Budget = first.Origin.Title, first.Origin.Parent, first.Settings.Limits()
-	p.Name = source.Name(o.Name) + "-" + p.identity(source)
+	prefix := source.Name(o.Name) + "-"
+	p.Name = prefix + p.identity(source)
 	if err := repo.Fetch(ctx, p.Name); err != nil && *o.Push {
 		return nil, relay.Refuse(fmt.Errorf("the remote cannot be reached, so trials could not be pushed: %w", err))
 	} else if err != nil {
 		p.notice("the remote cannot be reached, so trials that were pushed from elsewhere may run again: " + err.Error())
 	}
-	return p, p.findWork()
+	if err := p.findWork(); err != nil {
+		return nil, err
+	}
+	return p, p.noteOthers(prefix)
 }
 
 func (o Options) check() error {
@@ -112,6 +117,8 @@ func (p *Plan) identity(source relay.Source) string {
 	first, m := p.outsets[0], p.opts.Machine.Over(p.opts.Config.Machine)
 	parts := []string{source.Source, string(p.Base), string(first.Tree), first.Origin.Dir, first.Prompt, limitsHash(first.Settings), m.API, strconv.FormatInt(m.Context, 10)}
 	for _, arm := range p.Arms {
+		prices := p.opts.Config
+		parts = append(parts, fmt.Sprint(prices.Price(arm.Agent, arm.Model), prices.Price(cmp.Or(arm.JudgeAgent, arm.Agent), arm.JudgeModel)))
 		if parts = append(parts, fmt.Sprintf("%q", arm)); arm.Agent == config.CommandAgent || arm.JudgeAgent == config.CommandAgent {
 			parts = append(parts, m.AgentCmd)
 		}
@@ -153,7 +160,22 @@ func (p *Plan) entries() ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return entriesOf(runs, p.Name)
+	entries, err := entriesOf(runs, p.Name)
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.Number > p.Planned }), err
+}
+
+// noteOthers tells of earlier trials of this goal that the plan does not count, since they were paid for too.
+func (p *Plan) noteOthers(prefix string) error {
+	runs, err := p.repo.Runs()
+	for _, run := range runs {
+		switch l, ok := labelOf(run); {
+		case ok && l.Name == p.Name && l.Number > p.Planned:
+			p.notice(fmt.Sprintf("trials past number %d are not counted; a higher --trials counts them", p.Planned))
+		case ok && l.Name != p.Name && strings.HasPrefix(l.Name, prefix) && len(l.Name) == len(p.Name) && p.ToRun > 0:
+			p.notice(fmt.Sprintf("this does not continue comparison %s (from commit %s): the commit, the goal or a setting differs", l.Name, run.Origin.Parent.Short()))
+		}
+	}
+	return err
 }
 
 // notice says a thing once, however many arms or trials it holds for.

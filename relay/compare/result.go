@@ -120,7 +120,7 @@ type Standing string
 const (
 	Scored     Standing = "scored"
 	Unfinished Standing = "unfinished"
-	LeftOut    Standing = "left_out" // lost to a provider, or interfered with; another run takes its number
+	LeftOut    Standing = "left_out" // lost to a provider, cut off or interfered with; another run takes its number
 )
 
 // Trial is one run of one arm.
@@ -132,8 +132,6 @@ type Trial struct {
 	Status   ledger.Status `json:"status"`
 	// Reason says why it stopped, or why it was left out.
 	Reason string `json:"reason,omitempty"`
-	// Interrupted says that a pause or a crash cut one of its rounds short.
-	Interrupted bool `json:"interrupted,omitempty"`
 	budget.Totals
 	Events
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"ralph/relay/ledger"
 )
 
-// patience is how many trials in a row may be left out before no more are started.
+// patience is how many trials in a row, of all arms or of one, may be left out before no more are started.
 const patience = 3
 
 // runner is one pass of a plan.
@@ -24,9 +25,11 @@ type runner struct {
 
 	mu sync.Mutex
 	// left is what remains of the ceiling.
-	left   Ceiling
-	streak int
-	halted bool
+	left Ceiling
+	// streak and armStreaks count the latest trials that were left out, of all arms and of each.
+	streak     int
+	armStreaks [maxArms]int
+	halted     bool
 	// missing holds the last status of each trial that ran and has no score.
 	missing map[slot]ledger.Status
 }
@@ -103,39 +106,58 @@ func (r *runner) reruns() []slot {
 	return slots
 }
 
-// trial resumes the run that holds a slot, or starts one.
+// trial resumes the run that holds a slot, if that was paused between rounds, or starts one.
 func (r *runner) trial(ctx context.Context, s slot) (err error) {
-	var name string
-	if i := slices.IndexFunc(r.known, func(e entry) bool { return e.label.slot == s && e.Standing != LeftOut }); i < 0 {
-		name = r.nameFor(s)
+	var held entry
+	if i := slices.IndexFunc(r.known, func(e entry) bool { return e.label.slot == s && e.Standing != LeftOut }); i >= 0 {
+		held = r.known[i]
+	}
+	o := r.opts.Options
+	o = relay.Options{Name: held.Run, Machine: o.Machine, Config: o.Config, Worktree: true, Push: o.Push, TakeOver: r.takesOver(), Report: r.hear}
+	if held.Standing == Unfinished && held.run.Status == ledger.Active && !held.run.Live {
+		// Its supervisor died. Clearing it records its work, and tells other machines.
+		// If only the push fails, that is made up for at the end.
+		clearErr := held.run.Clear(ctx, o)
+		if held.Trial, err = r.settle(held.Run); held.Standing == Unfinished {
+			err = cmp.Or(clearErr, err)
+		}
+	}
+	switch {
+	case err != nil, held.Standing == Scored:
+	case held.Standing == Unfinished:
+		r.began(s, o.Name)
+		_, err = r.repo.Resume(ctx, o)
+	default:
+		o.Name = r.nameFor(s)
+		r.began(s, o.Name)
 		l := label{design{r.Name, r.Arms, r.Planned, r.opts.Scripted}, s, hash(r.outsets[s.Arm].Prompt)}
-		_, err = r.outsets[s.Arm].Start(ctx, name, l.String(), r.hear)
-	} else if name = r.known[i].Run; r.known[i].Standing == Unfinished {
-		o := r.opts.Options
-		_, err = r.repo.Resume(ctx, relay.Options{
-			Name: name, Machine: o.Machine, Config: o.Config, Worktree: true, Push: o.Push, TakeOver: r.takesOver(), Report: r.hear,
-		})
+		_, err = r.outsets[s.Arm].Start(ctx, o.Name, l.String(), r.hear)
 	}
 	if err != nil {
 		// Other trials may have spent something, so this is no longer a refusal.
-		return fmt.Errorf("trial %s: %s", name, err.Error())
+		return fmt.Errorf("trial %s: %s", o.Name, err.Error())
 	}
+	t, err := r.settle(o.Name)
+	if err == nil {
+		r.ended(s, t)
+	}
+	return err
+}
+
+// settle scores a run that has stopped and, unless it is to go on or be kept, removes its work tree.
+func (r *runner) settle(name string) (Trial, error) {
 	run, err := r.repo.Find(name)
 	if err != nil {
-		return err
+		return Trial{}, err
 	}
 	l, _ := labelOf(run)
 	e, err := read(run, l)
-	if err != nil {
-		return err
-	}
-	if e.Standing != Unfinished && !r.opts.Keep {
+	if err == nil && e.Standing != Unfinished && !r.opts.Keep {
 		if _, err := run.Clean(); err != nil {
 			r.hear(relay.Event{Kind: relay.Notice, Text: "the work tree of trial " + name + " stays: " + err.Error()})
 		}
 	}
-	r.ended(s, e.Trial)
-	return nil
+	return e.Trial, err
 }
 
 // nameFor returns a run's name that no earlier attempt at the slot has.
@@ -160,6 +182,14 @@ func (r *runner) hear(e relay.Event) {
 	}
 }
 
+func (r *runner) began(s slot, name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.opts.Began != nil {
+		r.opts.Began(Trial{Run: name, Arm: r.Arms[s.Arm].Name, Number: s.Number})
+	}
+}
+
 func (r *runner) ended(s slot, t Trial) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -167,17 +197,18 @@ func (r *runner) ended(s slot, t Trial) {
 		r.opts.Ended(t)
 	}
 	r.left = r.left.less(t.Totals)
-	switch t.Standing {
-	case Scored:
-		r.streak = 0
+	switch {
+	case t.Standing == Scored:
+		r.streak, r.armStreaks[s.Arm] = 0, 0
 		delete(r.missing, s)
-	case Unfinished:
+	case t.Standing == Unfinished || t.Status == ledger.Paused:
 		r.halted, r.missing[s] = true, ledger.Paused
-	case LeftOut:
+	default:
 		if r.missing[s] = ledger.Blocked; t.Status == ledger.UsageLimited {
 			r.missing[s] = t.Status
 		}
-		if r.streak++; r.streak >= patience {
+		r.streak++
+		if r.armStreaks[s.Arm]++; max(r.streak, r.armStreaks[s.Arm]) >= patience {
 			r.halted = true
 			r.notice(fmt.Sprintf("%d trials in a row were left out, so no more are started", patience))
 		}
@@ -188,7 +219,7 @@ func (r *runner) ended(s slot, t Trial) {
 func (p *Plan) push(ctx context.Context) error {
 	entries, err := p.entries()
 	for _, e := range entries {
-		if err == nil && e.run.Remote == "" && !e.run.Live && e.Standing != Unfinished {
+		if err == nil && e.run.Remote == "" && e.run.Status != ledger.Active && e.Standing != Unfinished {
 			err = e.run.Push(ctx)
 		}
 	}

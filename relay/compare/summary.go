@@ -1,6 +1,9 @@
 package compare
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // summarise fills in a result, which has its arms, from its trials.
 func summarise(r Result, entries []entry) Result {
@@ -10,22 +13,24 @@ func summarise(r Result, entries []entry) Result {
 	for _, e := range entries {
 		arm := &arms[e.label.Arm]
 		arm.PromptHash, arm.LimitsHash = e.label.Prompt, limitsHash(e.first.Settings)
-		r.Trials, r.Planned = append(r.Trials, e.Trial), max(r.Planned, e.label.Planned)
+		r.Trials = append(r.Trials, e.Trial)
 		switch e.Standing {
 		case Scored:
 			scored[e.label.Arm], ended[e.label.slot] = append(scored[e.label.Arm], e.Trial), true
 		case LeftOut:
-			arm.LeftOut, ended[e.label.slot] = arm.LeftOut+1, true
+			// One that was only cut off is still to come.
+			arm.LeftOut, ended[e.label.slot] = arm.LeftOut+1, ended[e.label.slot] || e.Reason != cutOff
 		}
 	}
 	for _, e := range entries {
 		if e.Standing == Unfinished {
-			delete(ended, e.label.slot)
+			ended[e.label.slot] = false
 		}
 	}
 	for i := range arms {
 		arms[i].count(scored[i])
 	}
+	maps.DeleteFunc(ended, func(_ slot, has bool) bool { return !has })
 	r.Pending = r.Planned*len(arms) - len(ended)
 	r.Differences = differences(arms, scored, r.Pending == 0)
 	r.Conclusion = conclude(r)

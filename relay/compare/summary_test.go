@@ -22,13 +22,14 @@ func resultOf(arms ...[]Trial) Result {
 	for i, trials := range arms {
 		r.Arms = append(r.Arms, Arm{Variant: Variant{Name: fmt.Sprint(i)}})
 		for n := range most {
-			e := entry{Trial: Trial{Standing: LeftOut}, label: label{design: design{Planned: most}, slot: slot{i, n + 1}}}
+			e := entry{Trial: Trial{Standing: LeftOut}, label: label{slot: slot{i, n + 1}}}
 			if n < len(trials) {
 				e.Trial = trials[n]
 			}
 			entries = append(entries, e)
 		}
 	}
+	r.Planned = most
 	return summarise(r, entries)
 }
 

@@ -165,6 +165,8 @@ type Result struct {
 	Error       string `json:"error,omitempty"`
 	// Outage says that the provider, not the agent, ended the round or the run.
 	Outage bool `json:"outage,omitempty"`
+	// JudgeError says why a judge that was called gave no answer at all.
+	JudgeError string `json:"judge_error,omitempty"`
 
 	// Files are the first of the Changed paths.
 	Files   []string `json:"files,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +25,7 @@ const cutMark = "\\ The rest of this file's diff is cut.\n"
 // about limit bytes, and one file takes at most half of what is left, so that it cannot hide the others.
 func (r *Repo) Patches(commits []Hash, without string, limit int) (map[Hash]Excerpt, error) {
 	c := r.git("diff-tree", "--stdin", "--always", "-p", "-M", "--no-color", "--no-ext-diff", "--root", "--", ":(top,literal,exclude)"+without)
-	c.Args[1] = "--no-pager" // in place of --literal-pathspecs
+	c.Args = slices.Replace(c.Args, 1, 2, "-c", "core.quotePath=false") // in place of --literal-pathspecs
 	patches := make(map[Hash]Excerpt, len(commits))
 	return patches, c.input(lines(commits, "")).read(func(out *bufio.Reader) error {
 		var commit Hash

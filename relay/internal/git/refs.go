@@ -76,12 +76,23 @@ func (r *Repo) transact(instruction string) error {
 	return err
 }
 
-// DropRefLocks removes the locks that a killed update of a branch leaves behind.
-// The caller must know that such an update was under way and that its process is gone.
+// DropRefLocks removes the locks that are left by a killed move of a branch to a commit, or of HEAD
+// to the branch. The caller must know that whoever could have made such a move is gone.
 func (r *Repo) DropRefLocks(branch string, to Hash) {
 	for _, lock := range []string{filepath.Join(r.Common, Heads+branch+".lock"), filepath.Join(r.Dir, "HEAD.lock")} {
-		if content, err := os.ReadFile(lock); err == nil && strings.HasPrefix(string(to)+"\n", string(content)) {
+		content, err := os.ReadFile(lock)
+		if err == nil && (strings.HasPrefix(string(to)+"\n", string(content)) || string(content) == "ref: "+Heads+branch+"\n") {
 			_ = os.Remove(lock) // if it stays, the next update names it
+		}
+	}
+}
+
+// DropLocksUnder removes the locks of the refs in a folder that only the caller writes to.
+func (r *Repo) DropLocksUnder(prefix string) {
+	entries, _ := os.ReadDir(filepath.Join(r.Common, prefix))
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".lock") {
+			_ = os.Remove(filepath.Join(r.Common, prefix, entry.Name()))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,9 +35,14 @@ func (r *Repo) Remote() string {
 func (r *Repo) network(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, errors.New("timed out"))
 	defer cancel()
+	// A remote's path can be relative, and means what it does from the main work tree.
+	dir := r.Root
+	if filepath.Base(r.Common) == ".git" {
+		dir = filepath.Dir(r.Common)
+	}
 	out := &text.Ends{Limit: 16 << 10}
 	exit, err := proc.Box{Env: r.env, Open: true}.Run(ctx, proc.Cmd{
-		Args: append([]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...), Dir: r.Root, Stdout: out, Stderr: out,
+		Args: append([]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...), Dir: dir, Stdout: out, Stderr: out,
 	})
 	if err == nil && exit != 0 {
 		err = errors.New(text.Line(out.String(), 300))

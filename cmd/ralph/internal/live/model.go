@@ -48,7 +48,6 @@ type model struct {
 
 func newModel(v *View, run standing, signals chan<- syscall.Signal) model {
 	m := model{view: v, signals: signals, run: run, since: time.Now(), input: textinput.New()}
-	m.input.CharLimit = 4000
 	m.input.SetStyles(textinput.Styles{Focused: textinput.StyleState{Prompt: accent}})
 	m.input.KeyMap.Paste.SetEnabled(false) // the terminal pastes; this would run a clipboard program
 	m.setChecks(run.Checks)
@@ -74,7 +73,7 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height-1
 		m.input.SetWidth(max(m.width-len(steerPrompt)-2, 1))
 	case standing:
-		m.run = msg
+		m.run, m.pausing = msg, m.pausing || msg.Pausing
 	case happened:
 		for _, e := range msg {
 			m.note(e)

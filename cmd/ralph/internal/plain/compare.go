@@ -54,12 +54,7 @@ func Comparison(out io.Writer, r compare.Result) error {
 			pair = this
 			fmt.Fprintln(table, pair)
 		}
-		verdict := "no clear difference"
-		if d.Better != "" {
-			verdict = "favours " + relay.Line(d.Better, 100)
-		}
-		name := strings.Replace(string(d.Measure), string(compare.Seconds), "time", 1)
-		fmt.Fprintf(table, "  %s\t%s\t%s to %s\t%s\n", name, d.Measure.Format(d.Value), d.Measure.Format(d.Low), d.Measure.Format(d.High), verdict)
+		fmt.Fprintf(table, "  %s\t%s\t%s to %s\t%s\n", d.Measure.Name(), d.Measure.Format(d.Value), d.Measure.Format(d.Low), d.Measure.Format(d.High), relay.Line(d.Finding(), 120))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -71,8 +66,6 @@ func Comparison(out io.Writer, r compare.Result) error {
 	for _, t := range r.Trials {
 		if t.Standing == compare.LeftOut {
 			fmt.Fprintf(out, "Left out: %s (%s)\n", t.Run, relay.Line(t.Reason, 200))
-		} else if t.Standing == compare.Scored && t.Interrupted {
-			fmt.Fprintf(out, "Interrupted and resumed, which may have cost it a round: %s\n", t.Run)
 		}
 	}
 	for _, sentence := range r.Conclusion {

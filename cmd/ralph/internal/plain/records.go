@@ -75,7 +75,7 @@ func Log(out io.Writer, records []ledger.Record) error {
 			continue
 		}
 		checks := "-"
-		if len(r.Checks) > 0 {
+		if len(r.Checks) > 0 && r.Outcome != ledger.SetAside { // whose checks are those of the earlier files
 			checks = fmt.Sprintf("%d/%d", len(r.Checks)-len(ledger.Failing(r.Checks)), len(r.Checks))
 		}
 		_, what, _ := strings.Cut(r.Subject, ": ")

@@ -43,7 +43,7 @@ type strip struct {
 }
 
 type dot struct {
-	At         percent
+	At, Down   percent
 	Tone, Says string
 }
 
@@ -125,7 +125,9 @@ func spread(r compare.Result, m compare.Measure, mean func(compare.Figures) *flo
 		}
 		for _, t := range trials {
 			if t.Arm == arm.Name {
-				s.Dots = append(s.Dots, dot{axis.place(*of(t)), map[bool]string{true: "trial", false: "trial hollow"}[t.Completed()], t.Run + ": " + m.Format(*of(t))})
+				// Five lanes keep equal trials apart.
+				down := scale{low: -4, high: 4}.place(float64((len(s.Dots)*2+2)%5 - 2))
+				s.Dots = append(s.Dots, dot{axis.place(*of(t)), down, map[bool]string{true: "trial", false: "trial hollow"}[t.Completed()], t.Run + ": " + m.Format(*of(t))})
 			}
 		}
 		c.Strips = append(c.Strips, s)

@@ -180,7 +180,7 @@ func TestAComparisonInABrowser(t *testing.T) {
 	b.shows("#conclusion", "fewer tokens")
 	b.shows("#chart-Completion", "83% (44% to 97%)", "no trials")
 	b.is(`document.querySelectorAll("#chart-Tokens .trial").length + " " + document.querySelectorAll("#chart-Tokens .hollow").length`, "12 1")
-	b.shows("#differences", "no clear difference", "-30k (-40k to -20k)", "relay is better")
+	b.shows("#differences", "no clear difference", "-30k (-40k to -20k)", "relay spends less")
 	b.shows("#arms", "Cost\tunknown\tunknown\t–", "aaaaaaaaaaaa")
 	b.shows("#trials", "left out: the quota is spent")
 	b.is(`document.querySelectorAll(".callout, #chart-Cost").length`, "0")
