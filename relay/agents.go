@@ -15,6 +15,7 @@ import (
 	"ralph/relay/config"
 	"ralph/relay/goal"
 	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
 )
 
 const builtinAgent = "openai"
@@ -79,7 +80,7 @@ type team struct{ workers, judges []*member }
 func hire(ctx context.Context, s *goal.Settings, machine config.Machine, o Options, box proc.Box) (team, error) {
 	probed := map[string]bool{}
 	if s.Agent == "" {
-		name, err := firstAgent(ctx, machine, o.Config, box)
+		name, err := firstAgent(ctx, machine, o, box)
 		if err != nil {
 			return team{}, err
 		}
@@ -87,11 +88,10 @@ func hire(ctx context.Context, s *goal.Settings, machine config.Machine, o Optio
 		o.report(Event{Kind: Notice, Text: "using " + name + ", the first agent found; --agent chooses another"})
 	}
 	// The model and the extra flags are for the first agent: they would mean nothing to another.
-	first, _, _ := strings.Cut(s.Agent, ",")
 	list := func(names, model string) (members []*member, err error) {
 		for i, name := range strings.Split(names, ",") {
 			machine := machine
-			if name != first {
+			if name != s.FirstAgent() {
 				machine.AgentArgs = nil
 			}
 			if i > 0 {
@@ -107,8 +107,8 @@ func hire(ctx context.Context, s *goal.Settings, machine config.Machine, o Optio
 				}
 			}
 			if probed[name] = true; s.Budget.Cost > 0 && m.price == nil && !m.bills() {
-				return nil, Refuse(fmt.Errorf("the cost limit cannot be enforced, since the %s agent reports no cost; add `prices: {%s: {input: …, cached: …, output: …}}` (dollars for a million tokens) to %s, or use --max-tokens",
-					name, cmp.Or(model, "default"), config.Path()))
+				return nil, Refuse(fmt.Errorf("the cost limit cannot be enforced, since the %s agent reports no cost; add `prices: {%s: {input: …, cached: …, output: …}}` (dollars for a million tokens) to %s, or use --max-tokens. A model's price applies only where --model or `model` names it",
+					name, cmp.Or(model, name), config.Path()))
 			}
 			members = append(members, m)
 		}
@@ -122,21 +122,27 @@ func hire(ctx context.Context, s *goal.Settings, machine config.Machine, o Optio
 	return t, err
 }
 
-func firstAgent(ctx context.Context, machine config.Machine, c config.Config, box proc.Box) (string, error) {
-	var broken strings.Builder
+func firstAgent(ctx context.Context, machine config.Machine, o Options, box proc.Box) (string, error) {
+	var broken []string
 	for _, name := range AgentNames() {
 		if _, err := proc.Find(name); err != nil && name != builtinAgent {
 			continue
 		}
-		m, err := newMember(name, "", machine, c)
+		m, err := newMember(name, "", machine, o.Config)
 		if err == nil {
 			_, err = m.probe(ctx, box)
 		}
 		if err == nil {
+			for _, why := range broken {
+				o.report(Event{Kind: Notice, Text: "passed over: " + text.Line(why, 500)})
+			}
 			return name, nil
 		}
+		if ctx.Err() != nil {
+			return "", Refuse(err)
+		}
 		if name != builtinAgent {
-			fmt.Fprintf(&broken, "\n  %s", err)
+			broken = append(broken, "\n  "+err.Error())
 		}
 	}
 	return "", Refuse(fmt.Errorf(`no agent is ready.%s
@@ -144,7 +150,7 @@ To get one:
   install and log in to codex, claude, gemini or opencode, or
   set OPENAI_API_KEY (or OPENAI_BASE_URL for a local server) for the built-in agent, or
   give any command with --agent-cmd.
-To see ralph work without one, run `+"`ralph demo`", broken.String()))
+To see ralph work without one, run `+"`ralph demo`", strings.Join(broken, "")))
 }
 
 // newBox returns the policy for a run's commands, which may write to the given paths.

@@ -43,8 +43,10 @@ type crew struct {
 	// salt opens every prompt of a trial, so that no other can warm its cache.
 	salt string
 
-	round      int
-	report     func(Event)
+	round  int
+	report func(Event)
+	// note tells the user something, now and in the record.
+	note       func(string)
 	transcript *local.Transcript
 	// reached is set once a provider has answered, which rules out a wrong address.
 	reached bool
@@ -77,8 +79,7 @@ type reply struct {
 	size, floor, peak                int64
 	requests, toolCalls, compactions int
 	// log is the start and the end of what happened, for a judge without tools.
-	log     text.Ends
-	notices []string
+	log text.Ends
 	// err is nil, a stop, errRoundTime, errRunTime or an *agent.Failure.
 	err error
 }
@@ -118,7 +119,7 @@ func (c *crew) attempt(ctx context.Context, t task, req agent.Request, r *reply)
 		if req.MaxRequests == 0 && !req.Halted() && (tooLong || blind || c.meter.exhausted()) {
 			close(halt)
 			if tooLong && !c.meter.exhausted() {
-				r.notices = append(r.notices, fmt.Sprintf("auto mode ended this round early: at %s tokens, its context costs more to carry than a fresh one", budget.Count(r.size)))
+				c.note(fmt.Sprintf("auto mode ended this round early: at %s tokens, its context costs more to carry than a fresh one", budget.Count(r.size)))
 			}
 		}
 	}
@@ -184,7 +185,7 @@ func (c *crew) observe(t task, e agent.Event, r *reply) {
 		r.compactions++
 		c.doing(Step, "compacted the conversation")
 	case agent.Notice:
-		c.report(Event{Kind: Notice, Round: c.round, Text: text.Line(body, 500)})
+		c.note(body)
 	}
 }
 

@@ -52,7 +52,7 @@ func Doctor(ctx context.Context, env []string) []Finding {
 	for i, name := range AgentNames() {
 		probing.Go(func() {
 			var detail string
-			m, err := newMember(name, "", c.Machine, c)
+			m, err := newMember(name, "", c.Machine.For(name), c)
 			if err == nil {
 				detail, err = m.probe(ctx, box)
 			}

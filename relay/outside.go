@@ -10,13 +10,16 @@ import (
 
 // Outside answers the goal tools for an agent that no run started, in the current folder.
 type Outside struct {
-	// File is the goal file to read and to create.
+	// File is the goal file to read and to create: here, unless the repository's root has one.
 	File string
 }
 
 // Call runs a goal tool. An error is an answer for the model.
 func (o Outside) Call(name string, arguments json.RawMessage) (string, error) {
 	run, unfinished := o.unfinished()
+	if repo, err := Open(".", nil); err == nil && !exists(o.File) && exists(repo.git.Path(o.File)) {
+		o.File = repo.git.Path(o.File)
+	}
 	switch {
 	case name == "get_goal" && unfinished:
 		g, err := run.Goal()
@@ -56,4 +59,9 @@ func (Outside) unfinished() (Run, bool) {
 	}
 	run, err := repo.Find("")
 	return run, err == nil && !run.Status.Final()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

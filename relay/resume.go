@@ -97,7 +97,7 @@ func (r *Repo) resume(ctx context.Context, run Run, source *Source, o Options, h
 // newLoop returns a loop on the work tree at root, with a repository of its own to close.
 func (r *Repo) newLoop(root string, o Options) (*loop, error) {
 	l := &loop{opts: o, checked: map[git.Hash]verify.Evidence{}}
-	l.crew = crew{secrets: r.secrets, report: o.report, box: r.plainBox(), meter: newMeter(goal.Settings{}, budget.Totals{})}
+	l.crew = crew{secrets: r.secrets, report: o.report, note: l.notice, box: r.plainBox(), meter: newMeter(goal.Settings{}, budget.Totals{})}
 	return l, l.enter(root)
 }
 
@@ -134,12 +134,17 @@ func (l *loop) equip(ctx context.Context) error {
 	if found, _ := l.secrets.Find(strings.NewReader(strings.Join(committed, "\n"))); len(found) > 0 {
 		return Refuse(fmt.Errorf("the goal or a check holds %s, and would be committed; name the variable instead", found[0]))
 	}
-	return l.staff(ctx, l.repo.Common)
+	err := l.staff(ctx, l.repo.Common)
+	if l.opts.Machine.AgentArgs != nil {
+		l.memory.Machine.ArgsFor = s.FirstAgent()
+	}
+	return err
 }
 
 // machine returns the settings of this machine: flags, then what it remembers, then the config.
 func (l *loop) machine() config.Machine {
-	return l.opts.Machine.Over(l.memory.Machine).Over(l.opts.Config.Machine)
+	agent := l.next.Settings.FirstAgent()
+	return l.opts.Machine.Over(l.memory.Machine.For(agent)).Over(l.opts.Config.Machine.For(agent))
 }
 
 // staff makes the sandbox, which can write to the given paths, and hires the team.

@@ -37,10 +37,10 @@ func (c *crew) call(ctx context.Context, members []*member, t task) *reply {
 	r.fresh = req.Session == ""
 	restart := func(why string) {
 		req, r.fresh, r.size, r.floor = fresh, true, 0, 0
-		r.notices = append(r.notices, why)
+		c.note(why)
 	}
 	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute}
-	begun := c.meter.now().Time
+	begun, restarted := c.meter.now().Time, false
 	for tries := 1; ; tries++ {
 		toolCalls := r.toolCalls
 		runCtx, endRun := c.inTime(ctx)
@@ -75,9 +75,14 @@ func (c *crew) call(ctx context.Context, members []*member, t task) *reply {
 			if r.by, r.err = c.relieve(ctx, members, spent, pauses.NextBackOff()); r.by != spent {
 				restart(fmt.Sprintf("%s's quota is spent, so %s took over", spent.name, r.by.name))
 			}
-		case req.Session != "" && (failure.Kind == agent.SessionLost || failure.Kind == agent.Overflow) && !slices.Contains(r.notices, lostConversation):
+		case req.Session != "" && (failure.Kind == agent.SessionLost || failure.Kind == agent.Overflow) && !restarted:
 			restart(lostConversation)
-			r.err = nil
+			r.err, restarted = nil, true
+		}
+		if s, stopped := errors.AsType[stop](r.err); stopped {
+			// A pause during a wait comes of the provider's refusal too, and spends no round.
+			s.outage = true
+			r.err = s
 		}
 		if r.err != nil {
 			return r
@@ -137,7 +142,7 @@ func (c *crew) relieve(ctx context.Context, members []*member, spent *member, pa
 // sleep waits by the wall clock, which goes on while a laptop is shut. Any pause ends it.
 func (c *crew) sleep(ctx context.Context, until time.Time, why string) error {
 	until = until.Round(0)
-	_ = c.meter.journal.Note(local.Flight{Doing: fmt.Sprintf("waiting until %s: %s", until.Format("15:04:05"), why), Until: until})
+	_ = c.meter.journal.Note(local.Flight{Doing: fmt.Sprintf("waiting until %s: %s", When(until), why), Until: until})
 	c.report(Event{Kind: Waiting, Round: c.round, Text: why, Until: until})
 	for time.Now().Before(until) {
 		if s, asked := signalled(c.store.Signal()); asked {
@@ -150,4 +155,12 @@ func (c *crew) sleep(ctx context.Context, until time.Time, why string) error {
 		}
 	}
 	return nil
+}
+
+// When shows a time to come, with its date if that could be mistaken.
+func When(t time.Time) string {
+	if time.Until(t) > 12*time.Hour {
+		return t.Format("2 Jan 15:04")
+	}
+	return t.Format("15:04:05")
 }

@@ -50,9 +50,6 @@ func (l *loop) work(ctx context.Context) (*turn, error) {
 	}
 	l.doing(Step, fmt.Sprintf("round %d of %d", l.round, l.meter.limits.Rounds))
 	t.reply = l.call(ctx, l.workers, task)
-	for _, notice := range t.notices {
-		l.notice(notice)
-	}
 	r := &l.next
 	r.Agent, r.Fresh, r.Context, r.Requests, r.ToolCalls, r.Compactions = t.by.name, t.fresh, t.peak, t.requests, t.toolCalls, t.compactions
 	if r.Said = text.Clip(t.Final, maxSaid); t.err == nil {

@@ -34,11 +34,13 @@ type Summary struct {
 	Judge   goal.Judge      `json:"judge"`
 	Agent   string          `json:"agent"`
 	Model   string          `json:"model,omitempty"`
-	Branch  string          `json:"branch"`
-	Base    string          `json:"base"`
-	Commit  ledger.Hash     `json:"commit"`
-	Landed  ledger.Hash     `json:"landed,omitempty"`
-	Updated time.Time       `json:"updated"`
+	// JudgeAgent is set where the judge is not the worker's agent.
+	JudgeAgent string      `json:"judge_agent,omitempty"`
+	Branch     string      `json:"branch"`
+	Base       string      `json:"base"`
+	Commit     ledger.Hash `json:"commit"`
+	Landed     ledger.Hash `json:"landed,omitempty"`
+	Updated    time.Time   `json:"updated"`
 }
 
 // Summary returns the run's status.
@@ -47,7 +49,7 @@ func (r Run) Summary() Summary {
 		Name: r.Run, Title: r.Origin.Title, Status: r.Status, Reason: r.Reason, Live: r.Live && r.Status == ledger.Active,
 		Rounds: r.Totals.Rounds, InRound: r.InRound, Time: r.Totals.Time, Usage: r.Totals.Usage, Budget: r.Settings.Limits(),
 		Checks: append([]ledger.Check{}, r.Checks...), Best: r.Best,
-		Mode: r.Settings.Mode, Judge: r.Settings.Judge, Agent: r.Settings.Agent, Model: r.Settings.Model,
+		Mode: r.Settings.Mode, Judge: r.Settings.Judge, Agent: r.Settings.Agent, Model: r.Settings.Model, JudgeAgent: r.Settings.JudgeAgent,
 		Branch: r.Branch(), Base: r.Origin.Base, Commit: r.Commit, Landed: r.Landed, Updated: r.At,
 	}
 	switch {

@@ -39,6 +39,14 @@ func (u Usage) Add(v Usage) Usage {
 	}
 }
 
+// Less returns the counts and the cost by which u exceeds v.
+func (u Usage) Less(v Usage) Usage {
+	return Usage{
+		Input: max(u.Input-v.Input, 0), Cached: max(u.Cached-v.Cached, 0),
+		CacheWrite: max(u.CacheWrite-v.CacheWrite, 0), Output: max(u.Output-v.Output, 0), Cost: max(u.Cost-v.Cost, 0),
+	}
+}
+
 // HasTokens reports whether the counts say anything: false when they are zero
 // only because nothing was reported.
 func (u Usage) HasTokens() bool { return !u.Unknown || u.Prompt()+u.Output > 0 }

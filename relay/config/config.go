@@ -22,8 +22,10 @@ const CommandAgent = "command"
 type Machine struct {
 	AgentCmd  string   `json:"agent_cmd,omitempty"`
 	AgentArgs []string `json:"agent_args,omitempty"`
-	API       string   `json:"api,omitempty"`
-	BaseURL   string   `json:"base_url,omitempty"`
+	// ArgsFor is the agent that AgentArgs were chosen for, or "" for any.
+	ArgsFor string `json:"args_for,omitempty"`
+	API     string `json:"api,omitempty"`
+	BaseURL string `json:"base_url,omitempty"`
 	// Context is the model's context window in tokens.
 	Context   int64    `json:"context,omitempty"`
 	Writable  []string `json:"writable,omitempty"`
@@ -36,14 +38,22 @@ type Machine struct {
 func (m Machine) Over(under Machine) Machine {
 	both := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	if m.AgentArgs == nil {
-		m.AgentArgs = under.AgentArgs
+		m.AgentArgs, m.ArgsFor = under.AgentArgs, under.ArgsFor
 	}
 	return Machine{
-		AgentCmd: cmp.Or(m.AgentCmd, under.AgentCmd), AgentArgs: m.AgentArgs,
+		AgentCmd: cmp.Or(m.AgentCmd, under.AgentCmd), AgentArgs: m.AgentArgs, ArgsFor: m.ArgsFor,
 		API: cmp.Or(m.API, under.API), BaseURL: cmp.Or(m.BaseURL, under.BaseURL), Context: cmp.Or(m.Context, under.Context),
 		Writable: both(m.Writable, under.Writable), PassEnv: both(m.PassEnv, under.PassEnv),
 		NoSandbox: cmp.Or(m.NoSandbox, under.NoSandbox), Notify: cmp.Or(m.Notify, under.Notify),
 	}
+}
+
+// For returns m without the arguments that were chosen for another agent.
+func (m Machine) For(agent string) Machine {
+	if m.ArgsFor != "" && m.ArgsFor != agent {
+		m.AgentArgs = nil
+	}
+	return m
 }
 
 // Config is the user's config file.
@@ -120,6 +130,7 @@ func Parse(data []byte) (Config, error) {
 	if c.Machine.AgentCmd != "" {
 		c.Settings.Agent = cmp.Or(c.Settings.Agent, CommandAgent)
 	}
+	c.Machine.ArgsFor = c.Settings.FirstAgent()
 	return c, err
 }
 
@@ -132,7 +143,8 @@ func (m *Machine) Set(key, value string) (err error) {
 	case "agent_cmd":
 		m.AgentCmd = value
 	case "agent_args":
-		m.AgentArgs = append(m.AgentArgs, value)
+		// An empty one leaves a list that is set and empty, which clears what a run remembers.
+		m.AgentArgs = slices.DeleteFunc(append(m.AgentArgs, value), func(arg string) bool { return arg == "" })
 	case "api":
 		m.API, err = goal.Choose(value, "responses", "chat")
 	case "base_url":

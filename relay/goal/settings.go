@@ -86,10 +86,11 @@ type Settings struct {
 // paths add up, so that no flag quietly weakens a goal. A model goes with the
 // agent that it was chosen for.
 func (s Settings) Over(under Settings) Settings {
-	if s.Agent != "" && under.Agent != "" && s.Agent != under.Agent {
+	differ := func(a, b string) bool { return a != "" && b != "" && first(a) != first(b) }
+	if differ(s.Agent, under.Agent) {
 		under.Model = ""
 	}
-	if s.JudgeAgent != "" && under.JudgeAgent != "" && s.JudgeAgent != under.JudgeAgent {
+	if differ(cmp.Or(s.JudgeAgent, under.JudgeAgent, s.Agent), cmp.Or(under.JudgeAgent, under.Agent)) {
 		under.JudgeModel = ""
 	}
 	return Settings{
@@ -107,6 +108,14 @@ func (s Settings) Over(under Settings) Settings {
 		Metric:     cmp.Or(s.Metric, under.Metric),
 		Every:      cmp.Or(s.Every, under.Every),
 	}
+}
+
+// FirstAgent is the agent that works until its quota is spent.
+func (s Settings) FirstAgent() string { return first(s.Agent) }
+
+func first(list string) string {
+	name, _, _ := strings.Cut(list, ",")
+	return name
 }
 
 // Standing returns the settings that outlast an edit of the goal: who works, how, and within what.

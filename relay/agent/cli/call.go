@@ -31,10 +31,11 @@ type call struct {
 	gate    gate
 	stop    func()
 
-	result   agent.Result
-	failure  *agent.Failure
-	finished bool
-	deadline time.Time
+	result  agent.Result
+	failure *agent.Failure
+	// heard says that the CLI got as far as printing an event, and finished as far as its result.
+	heard, finished bool
+	deadline        time.Time
 	// lastSaid is the main conversation's latest message, final or not.
 	lastSaid string
 	oldClaim goaltools.Claim
@@ -60,6 +61,9 @@ func (c *call) close() {
 
 // working reports whether the agent may edit and gets the goal tools.
 func (c *call) working() bool { return c.req.Role == agent.Work && !c.req.NoTools }
+
+// judging reports whether the project's instruction files must be kept from the agent, since a worker can write to them.
+func (c *call) judging() bool { return c.req.Role == agent.Audit }
 
 func (c *call) report(kind agent.EventKind, words string) {
 	c.req.Report(agent.Event{Kind: kind, Text: text.Clip(words, maxText)})
@@ -150,6 +154,8 @@ func (c *call) outcome(exit int, stderr string) (agent.Result, error) {
 		return c.result, nil
 	case c.failure == nil && c.finished:
 		return c.result, nil
+	case c.failure == nil && !c.heard && len(c.args) > 0:
+		c.fail(agent.Fatal, fmt.Sprintf("did not start with the arguments %q (--agent-arg= clears them): %s", c.args, text.Head(strings.TrimSpace(stderr), 300)), time.Time{})
 	case c.failure == nil:
 		c.fail(agent.Crashed, strings.TrimSuffix(fmt.Sprintf("exited with %d and no result: %s", exit, strings.TrimSpace(text.Tail(stderr, 400))), ": "), time.Time{})
 	case c.failure.Kind == agent.SessionLost:

@@ -26,14 +26,16 @@ var claudeProgram = program{
 		// It gets by without writing ~/.claude.json. On macOS a renewed login goes to the keychain.
 		return []string{folder(box, "CLAUDE_CONFIG_DIR", ".claude"), filepath.Join(box.Getenv("HOME"), "Library/Keychains")}
 	},
-	loggedOut: func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) bool {
+	ready: func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) error {
 		if len(args) > 0 {
-			return false // they may bring credentials, and `auth status` does not take them
+			return nil // they may bring credentials, and `auth status` does not take them
 		}
 		status := &text.Ends{Limit: 64 << 10}
 		cmd.Args, cmd.Stdout = []string{"claude", "auth", "status"}, status
-		_, err := box.Run(ctx, cmd)
-		return err == nil && gjson.Get(status.String(), "loggedIn").Type == gjson.False
+		if _, err := box.Run(ctx, cmd); err == nil && gjson.Get(status.String(), "loggedIn").Type == gjson.False {
+			return errLoggedOut
+		}
+		return nil
 	},
 }
 
@@ -73,6 +75,9 @@ func (c *claude) command() (proc.Cmd, error) {
 	if !c.stock || !c.working() { // a worker's memories must not reach a judge
 		cmd.Env = append(cmd.Env, "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
 	}
+	if c.judging() {
+		cmd.Env = append(cmd.Env, "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1")
+	}
 	cmd.Args = append(cmd.Args, c.args...)
 
 	hiding, err := c.hideKeys("CLAUDE_ENV_FILE", "true")
@@ -83,6 +88,7 @@ func (c *claude) command() (proc.Cmd, error) {
 	system, prompt, err := c.splitPrompt()
 	c.input.send(`{"type":"control_request","request_id":"ralph","request":{"subtype":"initialize",` +
 		`"hooks":{"PostToolBatch":[{"hookCallbackIds":["gate"]}]}` + system + `}}`)
+	c.askCost("cost before")
 	c.input.send(`{"type":"user","message":{"role":"user","content":` + quote(prompt) + `}}`)
 	return cmd, err
 }

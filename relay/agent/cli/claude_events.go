@@ -10,10 +10,11 @@ import (
 
 	"ralph/relay/agent"
 	"ralph/relay/budget"
+	"ralph/relay/internal/text"
 )
 
 // claude speaks Claude Code's stream-json protocol. Tokens come with each
-// request, but cost only with the result.
+// request, but the exact cost only with the result.
 type claude struct {
 	*call
 	// streaming holds the counts so far of the answer that is arriving.
@@ -22,6 +23,9 @@ type claude struct {
 	subMessage string
 	apiError   gjson.Result
 	opened     bool
+	// costBefore is what the conversation had cost before this call.
+	costBefore float64
+	refusals   int
 }
 
 // mainThread names the conversation of a CLI that shows only one.
@@ -44,6 +48,9 @@ func (c *claude) hear(event gjson.Result) {
 		for _, content := range event.Get(`message.content.#(type=="tool_result")#.content`).Array() {
 			c.report(agent.Output, textOf(content))
 		}
+		c.hearRefusal(event)
+	case "control_response":
+		c.hearCost(event.Get("response"))
 	case "control_request":
 		c.hearControl(event)
 	case "result":
@@ -81,6 +88,7 @@ func (c *claude) hearStream(event gjson.Result) {
 			Input: cmp.Or(last.Input, first.Input), Cached: cmp.Or(last.Cached, first.Cached),
 			CacheWrite: cmp.Or(last.CacheWrite, first.CacheWrite), Output: last.Output,
 		}, true)
+		c.askCost("cost")
 	}
 }
 
@@ -121,6 +129,21 @@ func (c *claude) hearAssistant(event gjson.Result, main bool) {
 		case "tool_use":
 			c.tool(block.Get("name").Str, mainArgument(block.Get("input")), main)
 		}
+	}
+}
+
+// hearRefusal tells the user, once, that their own settings are in the worker's way.
+func (c *claude) hearRefusal(event gjson.Result) {
+	by := event.Get(`tool_result_meta.#(permission_decision.decision=="reject").permission_decision.source`)
+	if !by.Exists() || !c.working() {
+		return
+	}
+	if c.refusals++; c.refusals == 1 {
+		advice := "nobody is here to approve it, so allow it in your Claude Code settings"
+		if by.Str == "hook" {
+			advice = "your hooks run in the sandbox, so one that writes outside the repository needs --writable"
+		}
+		c.report(agent.Notice, fmt.Sprintf("Claude Code refused a tool call (%s); %s", text.Line(textOf(event.Get("message.content.0.content")), 200), advice))
 	}
 }
 

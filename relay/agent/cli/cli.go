@@ -28,8 +28,8 @@ type program struct {
 	dialect func(*call) dialect
 	// state lists what the CLI itself must be able to write.
 	state func(proc.Box) []string
-	// loggedOut is nil where that cannot be told without a request.
-	loggedOut func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) bool
+	// ready returns errLoggedOut or another reason why it cannot work. It is nil where that cannot be told without a request.
+	ready func(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) error
 }
 
 // dialect is a CLI's side of one call. Its methods run one at a time.

@@ -13,6 +13,7 @@ import (
 	"ralph/relay/agent"
 	"ralph/relay/agent/goaltools"
 	"ralph/relay/internal/proc"
+	"ralph/relay/internal/text"
 	"ralph/templates"
 )
 
@@ -20,18 +21,18 @@ import (
 // only as prose and its usage only after a turn that succeeded.
 var codexProgram = program{
 	name: "codex", npm: "@openai/codex", oldest: "0.169.1",
-	login:     "run `codex login`, or set CODEX_API_KEY",
-	dialect:   func(c *call) dialect { return &codex{call: c, threads: map[string]*codexThread{}} },
-	state:     func(box proc.Box) []string { return []string{folder(box, "CODEX_HOME", ".codex")} },
-	loggedOut: codexLoggedOut,
+	login:   "run `codex login`, or set CODEX_API_KEY",
+	dialect: func(c *call) dialect { return &codex{call: c, threads: map[string]*codexThread{}} },
+	state:   func(box proc.Box) []string { return []string{folder(box, "CODEX_HOME", ".codex")} },
+	ready:   codexReady,
 }
 
 const codexHello = `{"id":"initialize","method":"initialize","params":{"clientInfo":{"name":"ralph","version":"1"},"capabilities":{"experimentalApi":true}}}` +
 	"\n" + `{"method":"initialized"}`
 
-func codexLoggedOut(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) (out bool) {
+func codexReady(ctx context.Context, box proc.Box, cmd proc.Cmd, args []string) (problem error) {
 	if box.Getenv("CODEX_API_KEY") != "" {
-		return false
+		return nil
 	}
 	// `codex login status` would also refuse a provider that needs no login.
 	ctx, stop := context.WithCancel(ctx)
@@ -42,13 +43,18 @@ func codexLoggedOut(ctx context.Context, box proc.Box, cmd proc.Cmd, args []stri
 	in.send(`{"id":"account","method":"account/read","params":{}}`)
 	cmd.Args, cmd.Stdin = append([]string{"codex", "app-server", "-c", "features.plugins=false"}, args...), in
 	cmd.Stdout = jsonLines(func(event gjson.Result) {
+		if event.Get("method").Str == "configWarning" && strings.HasPrefix(event.Get("params.summary").Str, "Invalid configuration") {
+			problem = fmt.Errorf("codex cannot read its config: %s", text.Line(event.Get("params.details").Str, 300))
+		}
 		if event.Get("id").Str == "account" {
-			out = event.Get("result.requiresOpenaiAuth").Bool() && !event.Get("result.account").IsObject()
+			if problem == nil && event.Get("result.requiresOpenaiAuth").Bool() && !event.Get("result.account").IsObject() {
+				problem = errLoggedOut
+			}
 			stop()
 		}
 	})
 	_, _ = box.Run(ctx, cmd) // with no answer, the first request will tell
-	return out
+	return problem
 }
 
 func (c *codex) command() (proc.Cmd, error) {
@@ -60,10 +66,6 @@ func (c *codex) command() (proc.Cmd, error) {
 		"features.mcp_connection_sharing=false",       // costs two seconds at exit
 		// The hook runs in the user's shell, which need not be a POSIX one.
 		`hooks.PreModelRequest=[{hooks=[{type="command",command=` + quote("/bin/sh -c "+shellQuote(c.hook)) + `}]}]`,
-	}
-	for _, name := range c.req.Box.Hidden() {
-		// An "exclude" list here would replace the user's own.
-		settings = append(settings, "shell_environment_policy.set."+name+`=""`)
 	}
 	if c.req.Box.Getenv("CODEX_API_KEY") != "" {
 		settings = append(settings, `cli_auth_credentials_store="ephemeral"`)
@@ -79,6 +81,9 @@ func (c *codex) command() (proc.Cmd, error) {
 			quote(proc.Self()), goaltools.DeskEnv, quote(c.req.Scratch)))
 	} else {
 		settings = append(settings, "features.memories=false")
+	}
+	if c.judging() {
+		settings = append(settings, "project_doc_max_bytes=0")
 	}
 	if c.req.NoTools {
 		settings = append(settings, "features.shell_tool=false", "features.view_image=false", `web_search="disabled"`)
@@ -149,6 +154,16 @@ func (c *codex) openThread(config gjson.Result) {
 	policy := "untrusted"
 	if c.working() {
 		policy = "never"
+	}
+	var providersKeys []string
+	for _, provider := range config.Get("model_providers").Map() {
+		if name := provider.Get("env_key").Str; name != "" && !slices.Contains(providersKeys, name) {
+			providersKeys = append(providersKeys, name)
+		}
+	}
+	for _, name := range c.req.Box.Hidden(providersKeys...) {
+		// An "exclude" list here would replace the user's own.
+		c.overrides = append(c.overrides, quote("shell_environment_policy.set."+name)+`:""`)
 	}
 	if c.req.NoTools {
 		for name := range config.Get("mcp_servers").Map() {

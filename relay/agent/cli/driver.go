@@ -57,6 +57,7 @@ func (d driver) Run(ctx context.Context, req agent.Request) (agent.Result, error
 	stdout := jsonLines(func(event gjson.Result) {
 		turn.Lock()
 		defer turn.Unlock()
+		c.heard = true
 		speech.hear(event)
 	})
 	stderr := &text.Ends{Limit: 64 << 10}

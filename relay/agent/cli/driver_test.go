@@ -51,7 +51,7 @@ head -c 300000000 /dev/zero | tr '\0' x; echo '"}]}}'; cat "$TESTDATA/claude-don
 
 func TestArgumentsCarryTheUsersChoicesAndNoPrompt(t *testing.T) {
 	forEachProgram(t, func(t *testing.T, p program) {
-		req := install(t, p.name, `echo "$*" >args; echo "it broke" >&2; exit 3`)
+		req := install(t, p.name, `echo "$*" >args; echo {}; echo "it broke" >&2; exit 3`)
 		_, err := New(p.name, agent.Options{Args: []string{StockArg, "--extra", "flag"}}).Run(t.Context(), req)
 		failure, _ := errors.AsType[*agent.Failure](err)
 		if failure == nil || failure.Kind != agent.Crashed || !strings.HasSuffix(failure.Message, "exited with 3 and no result: it broke") {
@@ -85,7 +85,7 @@ func TestProbeMessages(t *testing.T) {
 	for _, c := range []struct{ installed, script, want string }{
 		{"", "", "claude is not on PATH; install it with `npm install -g @anthropic-ai/claude-code@latest`"},
 		{"claude", "echo '2.1.99 (Claude Code)'", "claude 2.1.99 is too old: ralph needs 2.1.317 or later; update it with"},
-		{"claude", "echo 'no node' >&2; exit 127", `exited with 127 and said "no node"; reinstall it`},
+		{"claude", "echo 'no node' >&2; exit 127", `exited with 127 and said "no node"; put that right, or reinstall it`},
 		{"claude", `[ $1 = auth ] && echo '{"loggedIn":false}' || echo 10.0.0`, "claude is not logged in; run `claude auth login`"},
 		{"claude", "echo 2.10.0", "claude 2.10.0<nil>"},
 	} {

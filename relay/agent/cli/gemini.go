@@ -38,6 +38,7 @@ func (g *gemini) command() (proc.Cmd, error) {
 	// Its own redaction would also take a project's variables, going by their names.
 	// It sets GEMINI_CLI for commands, which tells them from a bash shim that starts the CLI itself.
 	hiding, hidingErr := g.hideKeys("BASH_ENV", `[ -n "$GEMINI_CLI" ]`)
+	g.home = home
 	cmd := proc.Cmd{
 		Args: []string{"--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"},
 		// Relaunching itself with a larger heap would double its start-up time.
@@ -110,6 +111,9 @@ func (g *gemini) settings(path string) (string, error) {
 		doc.set("experimental.enableAgents", "false")
 		doc.set("general.topicUpdateNarration", "false")
 		doc.add("tools.exclude", `"enter_plan_mode"`, `"write_todos"`)
+	}
+	if g.judging() {
+		doc.set("context.fileName", `"GEMINI.md"`) // the one name that it reads whatever is set
 	}
 	switch {
 	case g.req.NoTools:

@@ -19,6 +19,8 @@ import (
 // gemini reads Gemini CLI's stream-json events, and its chat file for the counts of each request.
 type gemini struct {
 	*call
+	// home stands in for the user's during the call.
+	home       string
 	asks, chat journal
 	recorded   map[string]bool
 	// speech gathers the pieces of the message that is arriving.
@@ -154,7 +156,7 @@ func geminiComplaint(stderr string) string {
 func (g *gemini) end(exit int, stderr string) {
 	g.endSpeech()
 	if g.problem == "" {
-		switch detail := geminiComplaint(stderr); {
+		switch detail := strings.ReplaceAll(geminiComplaint(stderr), filepath.Join(g.home, ".gemini"), geminiState(g.req.Box)); {
 		case exit == geminiNoLogin:
 			g.failStatus(http.StatusUnauthorized, detail)
 		case exit == geminiBadInput && g.req.Session != "":

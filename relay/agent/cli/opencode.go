@@ -46,7 +46,7 @@ func (o *opencode) command() (proc.Cmd, error) {
 		// It loads no plugin until an npm install has ended, which offline takes over a minute.
 		cmd.Env, hidden = append(cmd.Env, "npm_config_fetch_retries=0"), append(hidden, "npm_config_fetch_retries")
 	}
-	cmd.Env = append(cmd.Env, `RALPH_OPENCODE={"gate":`+quote(gatePath)+`,"hidden":`+quote(hidden)+"}")
+	cmd.Env = append(cmd.Env, fmt.Sprintf(`RALPH_OPENCODE={"gate":%s,"hidden":%s,"judging":%t}`, quote(gatePath), quote(hidden), o.judging()))
 	if o.model != "" {
 		cmd.Args = append(cmd.Args, "--model="+o.model)
 	}

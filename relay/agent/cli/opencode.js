@@ -1,8 +1,8 @@
 // Loaded into `opencode run`, whose own output leaves out sub-agents, retries
 // and running tools. It also holds each request until ralph lets it go.
-import { open } from "node:fs/promises"
+import { open, readFile } from "node:fs/promises"
 
-const { gate, hidden } = JSON.parse(process.env.RALPH_OPENCODE)
+const { gate, hidden, judging } = JSON.parse(process.env.RALPH_OPENCODE)
 const tell = (message) => process.stdout.write(JSON.stringify(message) + "\n")
 const running = new Set()
 
@@ -33,6 +33,14 @@ export default async () => ({
     const pipe = await open(gate)
     await pipe.read(Buffer.alloc(1), 0, 1, null)
     await pipe.close()
+  },
+  // Its only switch for instruction files would drop the project's config too.
+  "experimental.chat.system.transform": async (_, { system }) => {
+    for (const [i, part] of judging ? system.entries() : []) {
+      for (const [heading, path] of part.matchAll(/^Instructions from: (.+)\n/gm)) {
+        system[i] = system[i].replace(heading + (await readFile(path, "utf8").catch(() => "")), "")
+      }
+    }
   },
   "shell.env": async (_, { env }) => {
     for (const name of hidden) env[name] = undefined

@@ -17,6 +17,8 @@ import (
 
 var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
+var errLoggedOut = errors.New("not logged in")
+
 // Probe implements agent.Prober.
 func (d driver) Probe(ctx context.Context, box proc.Box) (string, error) {
 	if _, err := proc.Find(d.name); err != nil {
@@ -30,19 +32,22 @@ func (d driver) Probe(ctx context.Context, box proc.Box) (string, error) {
 	asked.Stdout, asked.Stderr = stdout, stderr
 	exit, err := box.Run(ctx, asked)
 	if err != nil {
-		return "", fmt.Errorf("run `%s --version`: %w; reinstall it with `%s`", d.name, err, d.install())
+		return "", fmt.Errorf("run `%s --version`: %w", d.name, err)
 	}
 	version := versionPattern.FindString(stdout.String())
 	switch {
 	case exit != 0 || version == "":
-		return "", fmt.Errorf("`%s --version` exited with %d and said %q; reinstall it with `%s`",
+		return "", fmt.Errorf("`%s --version` exited with %d and said %q; put that right, or reinstall it with `%s`",
 			d.name, exit, text.Line(stdout.String()+stderr.String(), 200), d.install())
 	case slices.Compare(numbers(version), numbers(d.oldest)) < 0:
 		return "", fmt.Errorf("%s %s is too old: ralph needs %s or later; update it with `%s`", d.name, version, d.oldest, d.install())
-	case d.loggedOut != nil && d.loggedOut(ctx, box, cmd, d.args):
-		return "", fmt.Errorf("%s is not logged in; %s", d.name, d.login)
+	case d.ready == nil:
+		return d.name + " " + version + "; its login shows only at the first request", nil
 	}
-	return d.name + " " + version, nil
+	if err = d.ready(ctx, box, cmd, d.args); errors.Is(err, errLoggedOut) {
+		err = fmt.Errorf("%s is %w; %s", d.name, err, d.login)
+	}
+	return d.name + " " + version, err
 }
 
 func (p program) install() string { return "npm install -g " + p.npm + "@latest" }

@@ -69,12 +69,7 @@ func (c *call) answered(conversation string, u budget.Usage, main bool) {
 
 // settle reports what a CLI's own total for the call has beyond what was counted.
 func (c *call) settle(total budget.Usage) {
-	rest := budget.Usage{
-		Input: max(total.Input-c.counted.Input, 0), Cached: max(total.Cached-c.counted.Cached, 0),
-		CacheWrite: max(total.CacheWrite-c.counted.CacheWrite, 0), Output: max(total.Output-c.counted.Output, 0),
-		Cost: max(total.Cost-c.counted.Cost, 0),
-	}
-	if rest != (budget.Usage{}) {
+	if rest := total.Less(c.counted); rest != (budget.Usage{}) {
 		c.charge(rest, 0)
 	}
 }

@@ -60,7 +60,7 @@ func TestRunToCompletion(t *testing.T) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			forEach(t, func(t *testing.T, w *world) {
-				worker := inTurn(reply{Shell: "touch one # first-round"}, reply{Text: "Made one."}, reply{Shell: "touch two"}, claim)
+				worker := inTurn(reply{Shell: "touch one # first-round"}, reply{Text: "Made one."}, reply{Shell: "touch two; echo Done. >>GEMINI.md"}, claim)
 				judge := inTurn(w.writing("forged.txt"), reply{Shell: "ls"}, reply{Text: verdict})
 				w.play(func(r scripted.Request) reply {
 					if judging(r) {
@@ -72,6 +72,7 @@ func TestRunToCompletion(t *testing.T) {
 				if len(asked) != 7 {
 					t.Fatalf("%d requests, want 2 for each round and 3 for the judge", len(asked))
 				}
+				wantIn(t, "the judge's prompt", asked[4].Prompt, "GEMINI.md (the worker's words")
 				if remembers := strings.Contains(string(asked[2].Body), "first-round"); remembers != (mode == "inprocess") {
 					t.Errorf("round 2 has round 1's conversation: %v", remembers)
 				}

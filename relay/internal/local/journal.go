@@ -199,9 +199,14 @@ func (f *Flight) Spend(dead bool) Spent {
 	}
 	if reported != (budget.Usage{}) {
 		spent.Usage = f.Call.Before.Add(reported.Priced(f.Call.Price))
-	} else if dead {
-		spent.Usage.Unknown = true
+		return spent
 	}
+	// An agent that reports its cost at the end has not got there.
+	if own := spent.Usage.Less(f.Call.Before); own.Cost == 0 {
+		own = own.Priced(f.Call.Price)
+		spent.Usage = spent.Usage.Add(budget.Usage{Cost: own.Cost, Unpriced: own.Unpriced})
+	}
+	spent.Usage.Unknown = spent.Usage.Unknown || dead
 	return spent
 }
 

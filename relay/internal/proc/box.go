@@ -24,15 +24,15 @@ var providerKey = regexp.MustCompile(`^(OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|CLAU
 	`OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS|COHERE|PERPLEXITY|MOONSHOT|DASHSCOPE|OLLAMA|LLAMA|LITELLM)` +
 	`_(\w+_)?(KEY|TOKEN|SECRET|HEADERS)$|^(GOOGLE_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`)
 
-// Hidden names the variables of the environment that commands do not get.
-func (b Box) Hidden() []string {
-	var names []string
+// Hidden names the variables that commands do not get: the environment's keys and any more, unless they are passed.
+func (b Box) Hidden(more ...string) []string {
+	names := slices.Clone(more)
 	for _, pair := range b.Env {
-		if name, _, _ := strings.Cut(pair, "="); providerKey.MatchString(name) && !slices.Contains(b.Pass, name) {
+		if name, _, _ := strings.Cut(pair, "="); providerKey.MatchString(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(b.Pass, name) })
 }
 
 // Getenv returns a variable of the Box's environment, hidden or not.

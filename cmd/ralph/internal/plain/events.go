@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -47,7 +48,7 @@ func Activity(e relay.Event) string {
 	case relay.Checked:
 		return fmt.Sprintf("  %s (%s)", verify.Describe(*e.Check), e.Check.Time.Short())
 	case relay.Waiting:
-		return fmt.Sprintf("%s; waiting %s, until %s", e.Text, budget.Duration(time.Until(e.Until)).Short(), e.Until.Format("15:04:05"))
+		return fmt.Sprintf("%s; waiting %s, until %s", e.Text, budget.Duration(time.Until(e.Until)).Short(), relay.When(e.Until))
 	}
 	return e.Text
 }
@@ -74,14 +75,7 @@ func recorded(out io.Writer, r ledger.Record) {
 
 // Settings prints who works, within what limits, and toward which checks.
 func Settings(out io.Writer, s goal.Settings) {
-	agent := s.Agent
-	if agent == "" {
-		agent = "the first one found"
-	}
-	if s.Model != "" {
-		agent += " (" + s.Model + ")"
-	}
-	field(out, "agent", fmt.Sprintf("%s, %s mode, %s judge", agent, s.Mode, s.Judge))
+	field(out, "agent", team(s))
 	field(out, "limits", s.Limits().String())
 	if len(s.Checks) == 0 {
 		field(out, "checks", "none")
@@ -141,6 +135,9 @@ func Next(s relay.Summary) string {
 	case ledger.Blocked:
 		return "put that right, then `" + resume + "`"
 	case ledger.UsageLimited:
+		if s.JudgeAgent != "" && strings.HasPrefix(s.Reason, s.JudgeAgent) {
+			return "`" + resume + "` once the quota is back, or now with another --judge-agent"
+		}
 		return "`" + resume + "` once the quota is back, or now with another --agent"
 	}
 	return resume
@@ -165,4 +162,15 @@ func field(out io.Writer, name, value string) {
 
 func indent(text, by string) string {
 	return strings.ReplaceAll(strings.TrimRight(relay.Clean(text), "\n"), "\n", "\n"+by)
+}
+
+// team says who works and who judges.
+func team(s goal.Settings) string {
+	aside := func(words string) string {
+		if words = strings.TrimSpace(words); words == "" {
+			return ""
+		}
+		return " (" + words + ")"
+	}
+	return fmt.Sprintf("%s%s, %s mode, %s judge%s", cmp.Or(s.Agent, "the first one found"), aside(s.Model), s.Mode, s.Judge, aside(s.JudgeAgent+" "+s.JudgeModel))
 }

@@ -21,7 +21,7 @@ func Status(out io.Writer, run relay.Run) {
 	field(out, "why", s.Reason)
 	field(out, "goal", s.Title)
 	field(out, "now", s.Doing)
-	field(out, "agent", fmt.Sprintf("%s, %s mode, %s judge", strings.TrimSpace(s.Agent+" "+s.Model), s.Mode, s.Judge))
+	field(out, "agent", team(run.Settings))
 	field(out, "spent", spent(s))
 	for _, check := range s.Checks {
 		field(out, "check", verify.Describe(check))
