@@ -77,10 +77,8 @@ func Command(ctx context.Context, run relay.Run, command string, jobs int, o rel
 		return Result{}, err
 	}
 	probes := make([]relay.Probe, len(l.records))
-	prober := run.Prober(o)
-	defer prober.Close()
 	count, err := search(l.states, jobs, func(i int) (state, error) {
-		p, err := prober.Probe(ctx, l.records[i], command)
+		p, err := run.Probe(ctx, l.records[i], command, o)
 		switch probes[i] = p; {
 		case err != nil:
 			return untested, err

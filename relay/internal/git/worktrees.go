@@ -26,22 +26,9 @@ func (r *Repo) AddWorktree(dir, revision string, detach bool) error {
 	if err != nil {
 		return err
 	}
-	return r.in(dir, "reset", "--hard", "--quiet", "--no-recurse-submodules").run()
-}
-
-// Refill leaves a throwaway work tree with a commit's files and no others.
-func (r *Repo) Refill(dir string, commit Hash) error {
-	if err := r.in(dir, "checkout", "--force", "--detach", "--quiet", "--no-recurse-submodules", string(commit)).run(); err != nil {
-		return err
-	}
-	return r.in(dir, "clean", "-ffdxq").run()
-}
-
-// in prepares a command for another work tree. Should that have lost its .git, git does not look above it.
-func (r *Repo) in(dir string, args ...string) command {
-	c := r.git(args...).with("GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir))
-	c.Dir = dir
-	return c
+	fill := r.git("reset", "--hard", "--quiet", "--no-recurse-submodules")
+	fill.Dir = dir
+	return fill.run()
 }
 
 // RemoveWorktree deletes a work tree with all that is in it.
