@@ -76,7 +76,7 @@ func (l *loop) addDocuments(b *templates.Brief) {
 		name := text.Line(l.fromDir(d.Path), 200)
 		b.Documents = append(b.Documents, templates.Excerpt{Name: name, Text: l.secrets.Mask(d.Text)})
 		if now, err := l.repo.Find(l.next.Tree, d.Path); err != nil || now != d.Entry {
-			b.Facts = append(b.Facts, name+" has changed since the user wrote it")
+			b.Facts = append(b.Facts, name+" has changed since the user wrote it, so open it to see where it stands")
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -77,7 +78,7 @@ func (l *loop) snapshot() (worktree.Snapshot, error) {
 		}
 		l.tell("a git " + op + " was left half done; ralph ended it and kept the files as they were")
 	}
-	if err := l.reviewIgnored(); err != nil {
+	if err := errors.Join(l.learnSecrets(), l.reviewIgnored()); err != nil {
 		return worktree.Snapshot{}, err
 	}
 	if l.tree.HandoffIsOdd() && !l.visiting {

@@ -45,7 +45,7 @@ func (r Run) signalUntilGone(ctx context.Context, s local.Signal) error {
 
 // Steer gives the run's next brief a message from the user.
 func (r Run) Steer(message string) error {
-	message = strings.TrimSpace(r.repo.safe(message))
+	message = strings.TrimSpace(r.Safe()(message))
 	switch {
 	case r.Status.Final():
 		return Refuse(fmt.Errorf("run %s is %s, so no brief is left to steer", r.Run, r.Status))

@@ -50,6 +50,8 @@ func decide(r ledger.Record, forced stop) (ledger.Status, string) {
 
 func proof(r ledger.Record) string {
 	switch {
+	case r.Verdict == nil && len(r.Checks) == 0 && r.Settings.Metric != nil && r.Settings.Metric.Target != nil:
+		return "the agent claimed it and the metric has reached its target"
 	case r.Verdict == nil && len(r.Checks) == 0:
 		return "the agent says so; with no checks and no judge, nothing confirms it"
 	case r.Verdict == nil:

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ralph/relay/internal/git"
 )
 
 // vault is the folder for copies of ignored files, and for what is moved out of the work tree.
@@ -31,9 +34,10 @@ func (l *loop) guardIgnored(ignored []string) (err error) {
 			return nil
 		})
 	}
-	l.memory.Vault, err = l.tree.FillVault(l.vault(), files)
-	l.secrets, l.memory.Secrets = l.tree.Secrets, l.tree.Secrets
-	return err
+	if l.memory.Vault, err = l.tree.FillVault(l.vault(), files); err != nil {
+		return err
+	}
+	return l.learnSecrets(files...)
 }
 
 // reviewIgnored puts back the protected ignored files that have changed, and says once where the others' copies are.
@@ -64,6 +68,19 @@ func (l *loop) reviewIgnored() error {
 		l.tell("the protected file " + name + " was " + how + ", and has been put back")
 	}
 	return nil
+}
+
+// holdIgnored keeps what is ignored now out of commits, if going back to tree would undo a rule.
+func (l *loop) holdIgnored(tree git.Hash) error {
+	changes, err := l.repo.Diff(l.next.Tried, tree)
+	if err != nil || !slices.ContainsFunc(changes, func(c git.Change) bool { return path.Base(c.Path) == ".gitignore" }) {
+		return err
+	}
+	ignored, err := l.newlyIgnored()
+	for _, name := range ignored {
+		l.tree.Ignored[name] = true
+	}
+	return errors.Join(err, l.store.Remember(l.memory))
 }
 
 // newlyIgnored lists what has come to be ignored during the run: the checks see it, and no commit has it.

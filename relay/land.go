@@ -17,6 +17,9 @@ import (
 // landedRefs starts the name of the ref that remembers where a run landed.
 const landedRefs = "refs/ralph/landed/"
 
+// landedKey tells a run that was reopened and completed again from its earlier landing.
+func landedKey(r ledger.Record) string { return fmt.Sprintf("%s-%d", r.Origin.ID, r.Totals.Rounds) }
+
 // LandOptions say how a run is landed.
 type LandOptions struct {
 	// Onto is the branch to land on, by default the one that the run started from.
@@ -69,7 +72,7 @@ func (r Run) Land(ctx context.Context, o LandOptions) (Landed, error) {
 	if landed.Commit, err = r.commitOn(onto, base, landing); err != nil {
 		return landed, err
 	}
-	return landed, repo.MoveRef(landedRefs+r.Origin.ID, landed.Commit, "")
+	return landed, repo.MoveRef(landedRefs+landedKey(r.tip), landed.Commit, "")
 }
 
 // origin returns the commit that the run's own changes are counted from: where it

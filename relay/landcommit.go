@@ -99,6 +99,11 @@ func (r Run) commitIn(root string, landing git.Landing) (git.Hash, error) {
 	if landing.From, err = l.repo.Edit(landing.From, held); err != nil {
 		return "", err
 	}
+	if obstacles, err := l.tree.ObstaclesFrom(landing.From, landing.To); err != nil {
+		return "", err
+	} else if len(obstacles) > 0 {
+		return "", Refuse(fmt.Errorf("landing would overwrite %s in %s, which no commit holds; move that away first", text.List(obstacles, 5), root))
+	}
 	commit, err := landing.Commit(l.repo)
 	return commit, Refuse(err)
 }

@@ -36,6 +36,8 @@ type loop struct {
 	page, notes string
 	stashes     int
 	withheld    []worktree.Withheld
+	// envFiles are the ignored files whose variables are kept secret.
+	envFiles []string
 	// checked holds the evidence on the trees seen lately.
 	checked map[git.Hash]verify.Evidence
 	// visiting says that there is no run: HEAD and the index are the user's, and stay as they are.
@@ -76,6 +78,9 @@ func (l *loop) playRound(ctx context.Context) error {
 		return err
 	}
 	if err := l.collect(t); err != nil {
+		return err
+	}
+	if err := l.meter.journal.Note(local.Flight{Work: l.next.Tree}); err != nil {
 		return err
 	}
 	if err = t.cut(); err == nil {

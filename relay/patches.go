@@ -53,17 +53,14 @@ func (r Run) Details(records []ledger.Record, limit int) ([]Detail, error) {
 	if err := cmp.Or(<-read, err); err != nil {
 		return nil, err
 	}
-	details := make([]Detail, len(records))
+	details, safe := make([]Detail, len(records)), r.Safe()
 	for i := range details {
 		patch, page := patches[worked[i]], pages[commits[i]]
-		patch.Text, page.Text = r.Safe(patch.Text), r.Safe(progress.Notes(page.Text, page.Text))
+		patch.Text, page.Text = safe(patch.Text), safe(progress.Notes(page.Text, page.Text))
 		details[i] = Detail{patch, page, worked[i]}
 	}
 	return details, nil
 }
-
-// Safe returns text fit to share: clean, and with this environment's secrets masked.
-func (r Run) Safe(s string) string { return r.repo.safe(s) }
 
 // ReportPath returns a place for the report of a run or a comparison that is in no work tree, and that only ralph writes to.
 func (r *Repo) ReportPath(name string) string {

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,7 +39,7 @@ func (l *loop) ratchet(after verify.Evidence) (kept bool, err error) {
 	if r.Claim.Status == goaltools.Complete {
 		r.Objection = "the round's work was set aside: " + why
 	}
-	return false, l.putBack(good)
+	return false, errors.Join(l.holdIgnored(good), l.putBack(good))
 }
 
 // setback says why a ratchet would not keep a round, or returns "".

@@ -72,7 +72,26 @@ func (l *loop) recover(run Run) error {
 	if err := l.collect(t); err != nil {
 		return err
 	}
+	if err := l.dropLeftovers(f.Work); err != nil {
+		return err
+	}
 	l.conclude(t, true)
 	l.settle()
 	return l.commit()
+}
+
+// dropLeftovers goes back to the agent's work, if the crash came while the checks or the judge ran.
+func (l *loop) dropLeftovers(work git.Hash) error {
+	last, err := l.tree.Work(l.parent)
+	if err != nil || work == "" || work == l.next.Tree {
+		return err
+	}
+	changes, err := l.repo.Diff(last, work)
+	if err != nil {
+		return nil // `git gc` has pruned it, so the files as they are must do
+	}
+	l.next.Tree, l.next.Subject = work, ""
+	l.describe(changes)
+	_, err = l.sweep(ledger.Leftovers, "the checks")
+	return err
 }

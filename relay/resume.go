@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"ralph/relay/budget"
@@ -127,12 +126,8 @@ func (l *loop) lockTree() error {
 func (l *loop) equip(ctx context.Context) error {
 	s := &l.next.Settings
 	l.memory.Machine = l.opts.Machine.Over(l.memory.Machine)
-	committed := []string{l.goal.Source, s.Setup}
-	for _, check := range s.Checks {
-		committed = append(committed, check.Run, check.Name)
-	}
-	if found, _ := l.secrets.Find(strings.NewReader(strings.Join(committed, "\n"))); len(found) > 0 {
-		return Refuse(fmt.Errorf("the goal or a check holds %s, and would be committed; name the variable instead", found[0]))
+	if err := l.refuseSecrets(); err != nil {
+		return err
 	}
 	err := l.staff(ctx, l.repo.Common)
 	if l.opts.Machine.AgentArgs != nil {

@@ -96,7 +96,7 @@ func (r *Repo) Runs() ([]Run, error) {
 type branch struct {
 	git.Ref
 	run string
-	// landed maps the ids of all landed runs to their commits.
+	// landed maps the keys of all landed runs to their commits.
 	landed map[string]git.Hash
 }
 
@@ -156,7 +156,7 @@ func (r *Repo) load(b branch) (Run, error) {
 	} else if err != nil {
 		return run, Refuse(err)
 	}
-	run.Record, run.Landed = run.tip, b.landed[run.tip.Origin.ID]
+	run.Record, run.Landed = run.tip, b.landed[landedKey(run.tip)]
 	if flying && run.flight.Commit == "" {
 		run.State, run.Status = *run.flight.State, ledger.Active
 		run.Totals = run.flight.Spend(!run.Live).Over(run.Totals)
@@ -209,7 +209,7 @@ func (r *Repo) goalAt(record ledger.Record) (goal.Goal, error) {
 // Handoff returns PROGRESS.md as a record has it.
 func (r Run) Handoff(record ledger.Record) (string, error) {
 	page, err := ledger.Handoff(r.repo.git, record)
-	return r.repo.safe(page), err
+	return r.Safe()(page), err
 }
 
 // Transcript returns a round's transcript, which only the machine that ran it has.
@@ -218,7 +218,7 @@ func (r Run) Transcript(round int) (string, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return "", Refuse(fmt.Errorf("round %d has no transcript here; transcripts stay on the machine that ran the round, until `ralph clean` or, for a trial without --keep, its end", round))
 	}
-	return r.repo.safe(string(data)), err
+	return r.Safe()(string(data)), err
 }
 
 // Worktree returns the work tree that ralph made for the run, if it is still there.

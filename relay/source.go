@@ -26,7 +26,7 @@ type Source struct {
 func ReadGoal(file string) (Source, error) {
 	f, err := os.Open(file)
 	if errors.Is(err, os.ErrNotExist) {
-		return Source{}, Refuse(fmt.Errorf("there is no goal file %s; write one with `ralph init`, or give the goal as text with -m", file))
+		return Source{}, Refuse(fmt.Errorf("there is no goal file %s; write one with `ralph init`, or give the goal as text with `ralph run -m`", file))
 	} else if err != nil {
 		return Source{}, Refuse(err)
 	}

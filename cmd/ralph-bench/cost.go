@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ralph/relay"
 	"ralph/relay/bench"
 	"ralph/relay/bench/workload"
 )
@@ -28,18 +29,23 @@ func costCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "arms", Value: cli.NewStringSlice("*"), Usage: "run the arms that match these `PATTERNS`, such as 'loop-*,ralph-openai-*'"},
 			&cli.StringFlag{Name: "reread", Value: "needed", Usage: "which lost files are read again: none, edited, needed or wide"},
 			&cli.IntFlag{Name: "turn", Value: 1, Usage: "how many tasks the model does before it ends its turn"},
+			&cli.StringFlag{Name: "prompts", Usage: "trimmed: Claude Code's peers drop the tools that ralph drops; stock: ralph drops none"},
 			&cli.PathFlag{Name: "ralph", Usage: "measure this `PROGRAM` instead of building one"},
 			&cli.PathFlag{Name: "agents", DefaultText: ".ci/tools/agents, installed on first use", EnvVars: []string{"RALPH_TEST_AGENTS"}, Usage: "the `FOLDER` that .ci/install-agents filled"},
 			&cli.PathFlag{Name: "keep", Usage: "keep each arm's repository and requests in this new `FOLDER`"},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 		},
-		Action: runCost,
+		Action:       runCost,
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return fmt.Errorf("%w; see --help", err) },
 	}
 }
 
 func runCost(c *cli.Context) error {
 	reread, known := rereadRules[c.String("reread")]
+	prompts := bench.Prompts(c.String("prompts"))
 	switch {
+	case prompts != "" && prompts != bench.Trimmed && prompts != bench.Stock:
+		return errors.New("--prompts must be trimmed or stock")
 	case c.Args().Present():
 		return fmt.Errorf("cost takes only flags, not %q; see --help", c.Args().First())
 	case !known:
@@ -51,7 +57,7 @@ func runCost(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cost := bench.Cost{Reread: reread, Ralph: c.Path("ralph"), Dir: c.Path("keep"), Trace: c.IsSet("keep")}
+	cost := bench.Cost{Reread: reread, Prompts: prompts, Ralph: c.Path("ralph"), Dir: c.Path("keep"), Trace: c.IsSet("keep")}
 	if cost.Agents, err = bench.FindAgents(c.Context, c.Path("agents"), arms); err != nil {
 		return err
 	}
@@ -94,7 +100,7 @@ func measure(c *cli.Context, cost bench.Cost, arms []bench.Arm) error {
 		return err
 	}
 	cost.Job.LengthenTurns(c.Int("turn"))
-	fmt.Fprintf(os.Stderr, "%d tool calls in %d tasks. The model is scripted: this measures harnesses, not a model's skill.\n", cost.Job.Calls, len(cost.Job.Tasks))
+	fmt.Fprintf(os.Stderr, "%d tool calls in %s. The model is scripted: this measures harnesses, not a model's skill.\n", cost.Job.Calls, relay.Plural(len(cost.Job.Tasks), "task"))
 	results := []bench.Result{}
 	var failures error
 	for _, arm := range arms {

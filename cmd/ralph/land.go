@@ -30,7 +30,7 @@ func landCommand() *cli.Command {
 				fmt.Printf("Landed %s on %s as %s. Its rounds stay on %s.\n", run.Run, landed.Branch, landed.Commit.Short(), run.Branch())
 			}
 			if landed.Unproven {
-				fmt.Println("This is not the tree that was proven, as the base had moved or the run has later commits; `ralph verify` checks it.")
+				fmt.Println("This is not the tree that was proven, as the base is not where the run started or the run has later commits; `ralph verify` checks it.")
 			}
 			return nil
 		}),

@@ -1,65 +1,40 @@
 package main
 
 import (
-	"errors"
-	"fmt"
+	"bytes"
+	_ "embed" // the manual page
+	"os"
+	"strings"
+	"text/template"
 
+	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/urfave/cli/v2"
 )
 
-// The shells ask ralph itself for the commands and flags.
-var completions = map[string]string{
-	"bash": `_ralph() {
-	local word=${COMP_WORDS[COMP_CWORD]} offers
-	if [[ $COMP_CWORD == 1 ]]; then
-		offers=$(ralph --generate-bash-completion)
-	elif [[ $word == -* ]]; then
-		offers=$(ralph "${COMP_WORDS[1]}" - --generate-bash-completion)
-	fi
-	COMPREPLY=($(compgen -W "$offers" -- "$word"))
-}
-complete -o default -F _ralph ralph
-`,
-	"zsh": `#compdef ralph
-_ralph() {
-	if (( CURRENT == 2 )); then
-		compadd -- ${(f)"$(SHELL=sh ralph --generate-bash-completion)"}
-	elif [[ $PREFIX == -* ]]; then
-		compadd -- ${(f)"$(SHELL=sh ralph $words[2] - --generate-bash-completion)"}
-	else
-		_files
-	fi
-}
-if [[ $funcstack[1] == _ralph ]]; then _ralph; else compdef _ralph ralph; fi
-`,
-}
-
-func completionCommand() *cli.Command {
-	return &cli.Command{
-		Name: "completion", Usage: "print the completion script for bash, zsh or fish", ArgsUsage: "SHELL",
-		Action: func(c *cli.Context) error {
-			args, err := arguments(c, 1, 1)
-			if err != nil {
-				return err
-			}
-			script, known := completions[args[0]]
-			if args[0] == "fish" {
-				script, err = c.App.ToFishCompletion()
-			} else if !known {
-				return usageError(c, errors.New("the shells are bash, zsh and fish"), true)
-			}
-			fmt.Print(script)
-			return err
-		},
-	}
-}
+//go:embed manual.md
+var manual string
 
 func manCommand() *cli.Command {
 	return &cli.Command{
 		Name: "man", Usage: "print the manual page",
 		Action: func(c *cli.Context) error {
-			page, err := c.App.ToManWithSection(1)
-			fmt.Print(page)
+			page, err := template.New("").Funcs(template.FuncMap{
+				"plain": strings.NewReplacer("[", `\[`, "*", `\*`, "_", `\_`, "<", `\<`).Replace,
+				// A flag prints as its names, a tab and its usage.
+				"flag": func(f cli.Flag) []string {
+					if f == cli.HelpFlag {
+						return nil
+					}
+					return strings.SplitN(f.String(), "\t", 2)
+				},
+			}).Parse(manual)
+			var markdown bytes.Buffer
+			if err == nil {
+				err = page.Execute(&markdown, c.App)
+			}
+			if err == nil {
+				_, err = os.Stdout.Write(md2man.Render(markdown.Bytes()))
+			}
 			return err
 		},
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -74,7 +73,7 @@ func checkReplaces(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
 		return nil
 	}
-	if old, err := os.ReadFile(path); err == nil && strings.HasPrefix(http.DetectContentType(old), "text/html") {
+	if old, err := os.ReadFile(path); err == nil && bytes.HasPrefix(old, []byte("<!doctype html>")) {
 		return nil
 	}
 	return relay.Refuse(fmt.Errorf("%s is not an HTML page, and the report would replace it; choose another name with -o", path))

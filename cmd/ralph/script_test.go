@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -70,7 +71,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			have := map[string]bool{"newgit": os.Getenv("RALPH_TEST_GIT") != "", "ci": os.Getenv("CI") == "true"}
+			have := map[string]bool{"newgit": os.Getenv("RALPH_TEST_GIT") != "", "ci": os.Getenv("CI") == "true", "outside": outsideParent() != ""}
 			return have[name], nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -219,11 +220,21 @@ func outside(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("OUTSIDE", outsideDir(ts.Check, ts.Defer))
 }
 
+// outsideParent is a folder of the user's that is not temporary, or "" if there is none.
+var outsideParent = sync.OnceValue(func() string {
+	cache, _ := os.UserCacheDir()
+	here, _ := os.Getwd()
+	for _, dir := range []string{cache, here} {
+		temporary := slices.ContainsFunc([]string{"/tmp", "/var/tmp", filepath.Clean(os.TempDir())}, func(tmp string) bool { return strings.HasPrefix(dir, tmp+"/") })
+		if !temporary && os.MkdirAll(dir, 0o755) == nil {
+			return dir
+		}
+	}
+	return ""
+})
+
 func outsideDir(check func(error), cleanup func(func())) string {
-	cache, err := os.UserCacheDir()
-	check(err)
-	check(os.MkdirAll(cache, 0o755))
-	dir, err := os.MkdirTemp(cache, "ralph-test-")
+	dir, err := os.MkdirTemp(outsideParent(), ".ralph-test-")
 	check(err)
 	cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir

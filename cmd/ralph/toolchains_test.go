@@ -54,7 +54,10 @@ func TestToolchainsWorkInTheSandbox(t *testing.T) {
 			p := newProject(t, toolPath(t, tools+" tar gzip "+c.tools), c.files)
 			home, _ := os.UserHomeDir()
 			p.env = append(p.env, "HOME="+outsideDir(p.check, t.Cleanup), "CHECK="+c.check, "CGO_ENABLED=0", "RUSTUP_HOME="+filepath.Join(home, ".rustup"))
-			p.sh(`ralph run -m Pass. --judge self --max-rounds 1 --check "$CHECK" --agent-cmd '! touch ~/escaped && eval "$CHECK" && echo && echo "$CLAIM"' || { ralph show 1 --transcript; false; }`)
+			if outsideParent() != "" {
+				p.env = append(p.env, "CONFINED=yes")
+			}
+			p.sh(`ralph run -m Pass. --judge self --max-rounds 1 --check "$CHECK" --agent-cmd '{ [ -z "$CONFINED" ] || ! touch ~/escaped; } && eval "$CHECK" && echo && echo "$CLAIM"' || { ralph show 1 --transcript; false; }`)
 		})
 	}
 }

@@ -36,13 +36,12 @@ const builtinModel = "gpt-6.3-astra"
 func Arms(patterns ...string) ([]Arm, error) {
 	// The peers keep their defaults, but for the permission to work unattended.
 	codex := []string{"codex", "exec", "-s", "workspace-write", "-c", `approval_policy="never"`, "-"}
-	claude := []string{"claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools=Bash"}
 	all := []Arm{
 		{"loop-codex", true, "codex", shellLoop(codex)},
-		{"loop-claude", true, "claude", shellLoop(claude)},
+		{"loop-claude", true, "claude", func(ctx context.Context, s *site) error { return shellLoop(s.claude())(ctx, s) }},
 		{"goal-codex", true, "codex", codexGoal},
 		{"goal-claude", true, "claude", func(ctx context.Context, s *site) error {
-			return s.run(ctx, append(claude, "/goal "+workload.Goal)...)
+			return s.run(ctx, append(s.claude(), "/goal "+workload.Goal)...)
 		}},
 	}
 	for _, agent := range []struct{ name, cli string }{{"openai", ""}, {"codex", "codex"}, {"claude", "claude"}} {
@@ -67,6 +66,23 @@ func (a Arm) matches(pattern string) bool {
 	return matched
 }
 
+// Prompts makes the arms on an agent CLI alike in what they leave out of its prompt. By default only ralph trims it.
+type Prompts string
+
+// The choices.
+const (
+	Trimmed Prompts = "trimmed" // Claude Code's peers drop the tools and skills that ralph drops
+	Stock   Prompts = "stock"   // ralph drops nothing
+)
+
+func (s *site) claude() []string {
+	args := []string{"claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools=Bash"}
+	if s.prompts == Trimmed {
+		args = append(args, "--tools=Bash,Read,Edit,Write", "--disable-slash-commands")
+	}
+	return args
+}
+
 func shellLoop(agent []string) func(context.Context, *site) error {
 	return func(ctx context.Context, s *site) error {
 		if err := s.write("PROMPT.md", workload.Goal+loopPrompt); err != nil {
@@ -85,6 +101,8 @@ func ralph(agent, mode string) func(context.Context, *site) error {
 		args := []string{s.ralph, "run", "GOAL.md", "--agent", agent, "--mode", mode, "--max-rounds", strconv.Itoa(len(s.job.Steps))}
 		if agent == "openai" {
 			args = append(args, "--model", builtinModel, "--api", "responses")
+		} else if s.prompts == Stock {
+			args = append(args, "--agent-arg=--stock")
 		}
 		return s.run(ctx, args...)
 	}

@@ -17,8 +17,9 @@ import (
 
 // Cost is the cost benchmark on one job.
 type Cost struct {
-	Job    *workload.Job
-	Reread workload.Reason
+	Job     *workload.Job
+	Reread  workload.Reason
+	Prompts Prompts
 	// Ralph is the program to measure. Agents is a folder whose bin holds the agent CLIs.
 	Ralph, Agents string
 	// Dir gets a folder for each arm. With Trace, each request is saved there.

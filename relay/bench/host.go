@@ -45,7 +45,7 @@ func FindAgents(ctx context.Context, dir string, arms []Arm) (string, error) {
 		}
 		ci := filepath.Join(filepath.Dir(module), ".ci")
 		if dir = filepath.Join(ci, "tools/agents"); slices.ContainsFunc(arms, lacks) {
-			fmt.Fprintln(os.Stderr, "installing the agent CLIs in", dir)
+			fmt.Fprintln(os.Stderr, "installing the agent CLIs, 1.4 GB, in", dir)
 			if _, err := attend(ctx, os.Stderr, filepath.Join(ci, "install-agents"), dir); err != nil {
 				fmt.Fprintln(os.Stderr, err)
 			}

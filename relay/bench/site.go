@@ -24,11 +24,12 @@ var commands = strings.Fields("awk bash cat env git grep head ls sed sh tail una
 type site struct {
 	dir, ralph string
 	job        *workload.Job
+	prompts    Prompts
 	box        proc.Box
 }
 
 func (c Cost) newSite(ctx context.Context, arm Arm, dir, url string) (*site, error) {
-	s := &site{dir: dir, ralph: c.Ralph, job: c.Job}
+	s := &site{dir: dir, ralph: c.Ralph, job: c.Job, prompts: c.Prompts}
 	path := filepath.Join(dir, "bin")
 	if arm.CLI != "" {
 		path += string(filepath.ListSeparator) + filepath.Join(c.Agents, "bin")

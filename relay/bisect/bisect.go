@@ -2,6 +2,7 @@
 package bisect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -167,7 +168,7 @@ func Check(run relay.Run, name string) (Result, error) {
 		l.states[0] = stateOf(l.all[i].Baseline)
 	}
 	if !slices.Contains(names, name) {
-		return Result{}, relay.Refuse(fmt.Errorf("run %s has no recorded check named %q; its checks are: %s", run.Run, name, strings.Join(names, ", ")))
+		return Result{}, relay.Refuse(fmt.Errorf("run %s has no recorded check named %q; its checks are: %s", run.Run, name, cmp.Or(strings.Join(names, ", "), "none")))
 	}
 	passes := max(slices.Index(l.states, good), 0)
 	if fails := slices.Index(l.states[passes:], bad); fails >= 0 {

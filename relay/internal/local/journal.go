@@ -24,10 +24,12 @@ type Flight struct {
 	// State is what the next record starts from, which flags may have changed.
 	State *ledger.State `json:"state,omitempty"`
 	// Round is set just before its agent starts.
-	Round int    `json:"round,omitempty"`
-	Call  *Call  `json:"call,omitempty"`
-	Spent *Spent `json:"spent,omitempty"`
-	Doing string `json:"doing,omitempty"`
+	Round int `json:"round,omitempty"`
+	// Work is the round's tree, set once its agent has ended. What changes after that is not the round's.
+	Work  ledger.Hash `json:"work,omitempty"`
+	Call  *Call       `json:"call,omitempty"`
+	Spent *Spent      `json:"spent,omitempty"`
+	Doing string      `json:"doing,omitempty"`
 	// Until is when the wait that Doing names will end.
 	Until time.Time `json:"until,omitzero"`
 	// Commit is the next record, written but perhaps not yet on the branch. Done says that it is.
@@ -169,6 +171,8 @@ func (f *Flight) take(next Flight) {
 		*f = next
 	case next.Round > 0:
 		f.Round = next.Round
+	case next.Work != "":
+		f.Work = next.Work
 	case next.Call != nil:
 		f.Call = next.Call
 	case next.Spent != nil:

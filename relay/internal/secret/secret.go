@@ -23,7 +23,9 @@ var (
 	ordinary    = regexp.MustCompile(`^([a-z]{1,11}|\d{1,11}|[~.]?/[\w.-]+/[\w./ -]*)$`)
 	urlPassword = regexp.MustCompile(`^\w[\w+.-]*://[^/:@\s]*:([^/@\s]+)@`)
 	dotenvName  = regexp.MustCompile(`^\.env(\.\w+)?\.local$|^\.env$`)
-	dotenvLine  = regexp.MustCompile(`(?m)^[ \t]*(?:export +)?(\w+) *= *["']?([^"'\s]+)`)
+	envFileName = regexp.MustCompile(`^\.env(rc|\..+)?$|\.env$`)
+	sampleName  = regexp.MustCompile(`(?i)example|sample|template`)
+	dotenvLine  = regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|([^"'\s]+))`)
 	// Source code that only names the header has a quote after it, not a line break.
 	keyStart = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)`)
 	wholeKey = regexp.MustCompile(keyStart.String() + `(?s:.*?-----END [A-Z0-9 ]*-----|[\w+/=\s]*)`)
@@ -82,11 +84,19 @@ func From(env []string) Set {
 // IsDotenv reports whether a file's name says that it holds real variables, as .env and .env.local do.
 func IsDotenv(name string) bool { return dotenvName.MatchString(path.Base(name)) }
 
+// IsEnvFile reports whether a file that git ignores is, by its name, one that sets real variables.
+func IsEnvFile(name string) bool {
+	return envFileName.MatchString(path.Base(name)) && !sampleName.MatchString(path.Base(name))
+}
+
 // FromDotenv picks the secrets out of such a file.
 func FromDotenv(content string) Set {
 	var env []string
 	for _, m := range dotenvLine.FindAllStringSubmatch(content, -1) {
-		env = append(env, m[1]+"="+m[2])
+		// A shell's file can take a value from elsewhere.
+		if value := m[2] + m[3] + m[4]; m[3] != "" || !strings.HasPrefix(value, "$") {
+			env = append(env, m[1]+"="+value)
+		}
 	}
 	return From(env)
 }

@@ -14,8 +14,11 @@ import (
 
 // Obstacles lists what restoring tree would overwrite although the last snapshot
 // does not hold it. Git itself overwrites an ignored file without a word.
-func (t *Tree) Obstacles(tree git.Hash) ([]string, error) {
-	changes, err := t.Repo.Diff(t.tree, tree)
+func (t *Tree) Obstacles(tree git.Hash) ([]string, error) { return t.ObstaclesFrom(t.tree, tree) }
+
+// ObstaclesFrom is Obstacles for files that are taken to match from.
+func (t *Tree) ObstaclesFrom(from, tree git.Hash) ([]string, error) {
+	changes, err := t.Repo.Diff(from, tree)
 	held := map[string]bool{}
 	for _, c := range changes {
 		held[c.Path] = c.From.Hash != ""

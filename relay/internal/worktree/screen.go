@@ -31,7 +31,7 @@ func (t *Tree) screen(f git.File, moved map[git.Hash]bool) string {
 	case f.Submodule:
 		return ""
 	case f.Indexed == "" && t.WasIgnored(f.Path):
-		return "was ignored when the run started"
+		return "was ignored until its rule went"
 	case strings.HasSuffix(f.Path, "/"):
 		return "is a nested git repository"
 	case f.Indexed == "" && t.Secrets.Mask(f.Path) != f.Path:

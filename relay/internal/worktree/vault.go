@@ -17,7 +17,7 @@ import (
 	"ralph/relay/internal/secret"
 )
 
-// The vault takes the smallest ignored files first, up to these limits.
+// The vault takes .env files and then the smallest ignored ones first, up to these limits.
 const (
 	vaultFile  = 16 << 20
 	vaultTotal = 128 << 20
@@ -42,9 +42,15 @@ func (t *Tree) FillVault(dir string, ignored []string) (Vault, error) {
 			files[name] = info
 		}
 	}
+	rank := func(name string) int64 {
+		if secret.IsEnvFile(name) {
+			return -1
+		}
+		return files[name].Size()
+	}
 	vault := Vault{}
 	var total int64
-	for _, name := range slices.SortedFunc(maps.Keys(files), func(a, b string) int { return cmp.Compare(files[a].Size(), files[b].Size()) }) {
+	for _, name := range slices.SortedFunc(maps.Keys(files), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }) {
 		if total += files[name].Size(); total > vaultTotal || len(vault) == vaultCount {
 			break
 		}
@@ -53,9 +59,7 @@ func (t *Tree) FillVault(dir string, ignored []string) (Vault, error) {
 			continue // nor can the agent read it
 		}
 		kept := Copy{filepath.Join(dir, shelf(content), filepath.FromSlash(name)), files[name].Size(), files[name].ModTime().UnixNano()}
-		if vault[name] = kept; secret.IsDotenv(name) {
-			t.Secrets = t.Secrets.With(secret.FromDotenv(string(content)))
-		}
+		vault[name] = kept
 		if info, err := os.Stat(kept.Path); err == nil && info.Size() == int64(len(content)) {
 			continue
 		}

@@ -82,7 +82,7 @@ func Run(w io.Writer, run relay.Run) error {
 	if p.Entries, err = entries(run, records); err != nil {
 		return err
 	}
-	return render(w, p, run.Safe)
+	return render(w, p, run.Safe())
 }
 
 func entries(run relay.Run, records []ledger.Record) ([]entry, error) {
