@@ -26,7 +26,7 @@ func (r *Repo) AddWorktree(dir, revision string, detach bool) error {
 	if err != nil {
 		return err
 	}
-	fill := r.git("reset", "--hard", "--quiet", "--no-recurse-submodules")
+	fill := r.git("reset", "--hard", "--quiet", "--no-recurse-submodules").with("GIT_CONFIG_PARAMETERS='checkout.workers=0'")
 	fill.Dir = dir
 	return fill.run()
 }
