@@ -66,6 +66,11 @@ func (l *loop) judge(ctx context.Context, t *turn, evidence verify.Evidence, lef
 	if subject.Ignored, err = l.newlyIgnored(); err != nil {
 		return "", err
 	}
+	for _, aside := range r.Aside {
+		if aside.Why == ledger.Leftovers {
+			subject.Leftovers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(subject.Leftovers, aside.Files))))
+		}
+	}
 	var transcript string
 	if r.Settings.Judge == goal.Transcript {
 		transcript = t.log.String() + "[end]"

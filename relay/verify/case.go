@@ -35,6 +35,8 @@ type Subject struct {
 	Start, Tree git.Hash
 	// Ignored are paths that the work made and git ignores.
 	Ignored []string
+	// Leftovers are paths that the checks changed, which has been undone.
+	Leftovers []string
 	// Edits are the user's own since then, as pairs of commits.
 	Edits [][2]git.Hash
 }
@@ -44,6 +46,9 @@ func (s Subject) Case(transcript string) (templates.Case, error) {
 	c := templates.Case{Goal: s.Goal.Body, Criteria: s.Criteria, Start: s.Start.Short(), Transcript: transcript}
 	for i, check := range s.Evidence.Checks[:min(len(s.Evidence.Checks), maxPaths)] {
 		c.Checks = append(c.Checks, templates.Excerpt{Name: "The check " + Describe(check) + ".", Text: text.Tail(s.Evidence.Outputs[i], 2000/len(s.Evidence.Checks))})
+	}
+	if len(s.Leftovers) > 0 {
+		c.Checks = append(c.Checks, templates.Excerpt{Name: "The checks changed " + text.List(s.Leftovers, 10) + " as they ran, and that was undone. A pass that rests on those changes proves nothing."})
 	}
 	if score := s.Evidence.Score; score != nil {
 		c.Checks = append(c.Checks, templates.Excerpt{Name: fmt.Sprintf("The metric scored %g.", *score)})
