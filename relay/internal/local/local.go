@@ -54,7 +54,7 @@ type Memory struct {
 	GoalFile string          `json:"goal_file,omitempty"`
 	GoalSeen string          `json:"goal_seen,omitempty"`
 	Ignored  map[string]bool `json:"ignored,omitempty"`
-	Vault    worktree.Vault  `json:"vault,omitempty"`
+	Vault    worktree.Vault  `json:"copies,omitempty"`
 	// Secrets are those of every session so far.
 	Secrets secret.Set `json:"secrets,omitempty"`
 	// Conversation is the worker's, where a later round may continue it.
