@@ -50,7 +50,7 @@ func (r Run) Land(ctx context.Context, o LandOptions) (Landed, error) {
 	}
 	base, err := repo.Resolve(git.Heads + onto)
 	if err == nil && base == "" && o.PR {
-		base, err = repo.Resolve("refs/remotes/" + repo.Remote() + "/" + onto)
+		base, err = repo.Resolve(git.Tracking(repo.Remote(), onto))
 	}
 	if err != nil || base == "" && (r.Origin.Parent != "" || o.Onto != "") {
 		return Landed{}, Refuse(cmp.Or(err, fmt.Errorf("there is no branch %s here; make it, or name another with --onto", onto)))
@@ -103,14 +103,11 @@ func (r Run) landing(base git.Hash, onto string) (landing git.Landing, unproven 
 	repo := r.repo.git
 	origin, originErr := r.origin(base)
 	last, lastErr := r.RecordOf(r.Totals.Rounds)
-	var before, work, proven git.Hash
-	err = errors.Join(originErr, lastErr)
-	for tree, commit := range map[*git.Hash]git.Hash{&before: origin, &work: r.head, &proven: last.Commit, &landing.From: base} {
-		if err == nil {
-			*tree, err = repo.TreeOf(commit)
-		}
-	}
-	if err != nil {
+	before, beforeErr := repo.TreeOf(origin)
+	work, workErr := repo.TreeOf(r.head)
+	proven, provenErr := repo.TreeOf(last.Commit)
+	landing.From, err = repo.TreeOf(base)
+	if err := errors.Join(originErr, lastErr, beforeErr, workErr, provenErr, err); err != nil {
 		return landing, false, err
 	}
 	// The handoff stays as the base has it, and a goal file that the base lacks stays off it.

@@ -41,7 +41,8 @@ func (r Run) share(ctx context.Context, commit git.Hash) error {
 	if r.Owner == "" || remote == "" {
 		return nil
 	}
-	if err := r.repo.git.Push(ctx, remote, commit, r.Branch()); err != nil {
+	r.head = commit
+	if err := r.Push(ctx); err != nil {
 		return fmt.Errorf("that is recorded here, but the push failed; `git push %s %s` shares it: %w", remote, r.Branch(), err)
 	}
 	return nil
@@ -64,8 +65,7 @@ func (l *loop) inStep(ctx context.Context, run Run) error {
 		l.notice("the remote cannot be reached, so ralph cannot tell whether another machine has this run: " + err.Error())
 		return nil
 	}
-	tracking := l.remote + "/" + run.Branch()
-	theirs, err := l.repo.Resolve("refs/remotes/" + tracking)
+	theirs, err := l.repo.Resolve(git.Tracking(l.remote, run.Branch()))
 	if err != nil || theirs == "" {
 		return err
 	}
@@ -75,17 +75,24 @@ func (l *loop) inStep(ctx context.Context, run Run) error {
 	}
 	if ahead, err := l.repo.Descends(ours, theirs); err != nil {
 		return err
-	} else if !ahead && run.Remote != "" {
-		return Refuse(fmt.Errorf("another machine has continued run %s since your last fetch; see `ralph status %[1]s`, then resume again if it has stopped", run.Run))
-	} else if behind, _ := l.repo.Descends(theirs, ours); !ahead && !behind {
-		return Refuse(fmt.Errorf("run %s has gone on both here and on another machine; keep this side with `git branch -m %s kept-%[1]s`, then `ralph resume %[1]s` takes the remote's", run.Run, run.Branch()))
 	} else if !ahead {
-		return Refuse(fmt.Errorf("another machine has continued run %s; get its rounds with `git switch %s && git merge --ff-only %s`, then resume again if it has stopped", run.Run, run.Branch(), tracking))
+		return Refuse(l.overtaken(run, ours, theirs))
 	}
 	if tip := run.tip; run.elsewhere() && !l.opts.TakeOver {
 		return Refuse(fmt.Errorf("another machine is running run %s (its last record is %s old); if that machine is gone, pass --take-over", run.Run, time.Since(tip.At).Round(time.Second)))
 	}
 	return nil
+}
+
+// overtaken says how to go on with a run whose remote branch has commits that ours lacks.
+func (l *loop) overtaken(run Run, ours, theirs git.Hash) error {
+	if run.Remote != "" {
+		return fmt.Errorf("another machine has continued run %s since your last fetch; see `ralph status %[1]s`, then resume again if it has stopped", run.Run)
+	}
+	if behind, _ := l.repo.Descends(theirs, ours); !behind {
+		return fmt.Errorf("run %s has gone on both here and on another machine; keep this side with `git branch -m %s kept-%[1]s`, then `ralph resume %[1]s` takes the remote's", run.Run, run.Branch())
+	}
+	return fmt.Errorf("another machine has continued run %s; get its rounds with `git switch %s && git merge --ff-only %s/%[2]s`, then resume again if it has stopped", run.Run, run.Branch(), l.remote)
 }
 
 // claim pushes a record that names this supervisor, before anything is spent. Of two machines, only one's push can succeed.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ralph/relay/internal/git"
 	"ralph/relay/internal/local"
 	"ralph/relay/ledger"
 )
@@ -80,7 +81,7 @@ func (r Run) Furthest() (Run, error) {
 	if r.Remote != "" || r.Live {
 		return r, nil
 	}
-	ref := "refs/remotes/" + repo.Remote() + "/" + r.Branch()
+	ref := git.Tracking(repo.Remote(), r.Branch())
 	theirs, err := repo.Resolve(ref)
 	if err != nil || theirs == "" || theirs == r.tip.Commit {
 		return r, err
@@ -99,7 +100,7 @@ func (r Run) Push(ctx context.Context) error {
 	if remote == "" {
 		return errNoRemote
 	}
-	theirs, err := repo.Resolve("refs/remotes/" + remote + "/" + r.Branch())
+	theirs, err := repo.Resolve(git.Tracking(remote, r.Branch()))
 	if err == nil && theirs != r.head {
 		err = repo.Push(ctx, remote, cmp.Or(r.head, r.Commit), r.Branch())
 	}

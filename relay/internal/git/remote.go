@@ -18,6 +18,9 @@ const networkTimeout = 2 * time.Minute
 // ErrBehind says that a push was refused because the remote's branch has other commits.
 var ErrBehind = errors.New("the remote branch has commits that this one lacks")
 
+// Tracking names the ref that holds a remote's branch as it was last seen.
+func Tracking(remote, branch string) string { return "refs/remotes/" + remote + "/" + branch }
+
 // Remote returns the remote to push to, or "" if there is none.
 func (r *Repo) Remote() string {
 	out, _ := r.git("remote").output()
