@@ -16,9 +16,15 @@ type Outside struct {
 
 // Call runs a goal tool. An error is an answer for the model.
 func (o Outside) Call(name string, arguments json.RawMessage) (string, error) {
-	run, unfinished := o.unfinished()
-	if repo, err := Open(".", nil); err == nil && !exists(o.File) && exists(repo.git.Path(o.File)) {
-		o.File = repo.git.Path(o.File)
+	var run Run
+	var unfinished bool
+	if repo, err := Open(".", nil); err == nil {
+		defer repo.Close()
+		run, err = repo.Find("")
+		unfinished = err == nil && !run.Status.Final()
+		if atRoot := repo.git.Path(o.File); !exists(o.File) && exists(atRoot) {
+			o.File = atRoot
+		}
 	}
 	switch {
 	case name == "get_goal" && unfinished:
@@ -50,15 +56,6 @@ func (o Outside) Call(name string, arguments json.RawMessage) (string, error) {
 	}
 	_, err = f.WriteString(strings.TrimRight(source.Source, "\n") + "\n")
 	return fmt.Sprintf("Wrote %s. The user starts it with `ralph run %[1]s`.", o.File), errors.Join(err, f.Close())
-}
-
-func (Outside) unfinished() (Run, bool) {
-	repo, err := Open(".", nil)
-	if err != nil {
-		return Run{}, false
-	}
-	run, err := repo.Find("")
-	return run, err == nil && !run.Status.Final()
 }
 
 func exists(path string) bool {

@@ -75,10 +75,15 @@ func Prepare(ctx context.Context, repo *relay.Repo, source relay.Source, o Optio
 	} else if err != nil {
 		p.notice("the remote cannot be reached, so trials that were pushed from elsewhere may run again: " + err.Error())
 	}
-	if err := p.findWork(); err != nil {
+	runs, err := repo.Runs()
+	if err != nil {
 		return nil, err
 	}
-	return p, p.noteOthers(prefix)
+	if err := p.findWork(runs); err != nil {
+		return nil, err
+	}
+	p.noteOthers(runs, prefix)
+	return p, nil
 }
 
 func (o Options) check() error {
@@ -127,8 +132,8 @@ func (p *Plan) identity(source relay.Source) string {
 }
 
 // findWork lists the shard's trials that have no score yet.
-func (p *Plan) findWork() error {
-	entries, err := p.entries()
+func (p *Plan) findWork(runs []relay.Run) error {
+	entries, err := p.entriesAmong(runs)
 	if err != nil {
 		return err
 	}
@@ -160,13 +165,16 @@ func (p *Plan) entries() ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.entriesAmong(runs)
+}
+
+func (p *Plan) entriesAmong(runs []relay.Run) ([]entry, error) {
 	entries, err := entriesOf(runs, p.Name)
 	return slices.DeleteFunc(entries, func(e entry) bool { return e.Number > p.Planned }), err
 }
 
 // noteOthers tells of earlier trials of this goal that the plan does not count, since they were paid for too.
-func (p *Plan) noteOthers(prefix string) error {
-	runs, err := p.repo.Runs()
+func (p *Plan) noteOthers(runs []relay.Run, prefix string) {
 	for _, run := range runs {
 		switch l, ok := labelOf(run); {
 		case ok && l.Name == p.Name && l.Number > p.Planned:
@@ -175,7 +183,6 @@ func (p *Plan) noteOthers(prefix string) error {
 			p.notice(fmt.Sprintf("this does not continue comparison %s (from commit %s): the commit, the goal or a setting differs", l.Name, run.Origin.Parent.Short()))
 		}
 	}
-	return err
 }
 
 // notice says a thing once, however many arms or trials it holds for.

@@ -1,9 +1,6 @@
 package compare
 
-import (
-	"maps"
-	"time"
-)
+import "time"
 
 // summarise fills in a result, which has its arms, from its trials.
 func summarise(r Result, entries []entry) Result {
@@ -18,19 +15,20 @@ func summarise(r Result, entries []entry) Result {
 		case Scored:
 			scored[e.label.Arm], ended[e.label.slot] = append(scored[e.label.Arm], e.Trial), true
 		case LeftOut:
-			// One that was only cut off is still to come.
-			arm.LeftOut, ended[e.label.slot] = arm.LeftOut+1, ended[e.label.slot] || e.Reason != cutOff
+			arm.LeftOut++
+			if e.Reason != cutOff { // one that was only cut off is still to come
+				ended[e.label.slot] = true
+			}
 		}
 	}
 	for _, e := range entries {
 		if e.Standing == Unfinished {
-			ended[e.label.slot] = false
+			delete(ended, e.label.slot)
 		}
 	}
 	for i := range arms {
 		arms[i].count(scored[i])
 	}
-	maps.DeleteFunc(ended, func(_ slot, has bool) bool { return !has })
 	r.Pending = r.Planned*len(arms) - len(ended)
 	r.Differences = differences(arms, scored, r.Pending == 0)
 	r.Conclusion = conclude(r)

@@ -198,21 +198,15 @@ type Check struct {
 }
 
 // Failing names the checks that did not pass.
-func Failing(checks []Check) []string {
-	var names []string
-	for _, check := range checks {
-		if !check.Passed {
-			names = append(names, check.Name)
-		}
-	}
-	return names
-}
+func Failing(checks []Check) []string { return named(checks, false) }
 
 // Passing names the checks that passed.
-func Passing(checks []Check) []string {
+func Passing(checks []Check) []string { return named(checks, true) }
+
+func named(checks []Check, passed bool) []string {
 	var names []string
 	for _, check := range checks {
-		if check.Passed {
+		if check.Passed == passed {
 			names = append(names, check.Name)
 		}
 	}
